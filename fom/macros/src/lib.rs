@@ -1,0 +1,1 @@
+//! Compiles an HLA object model into Rust types.

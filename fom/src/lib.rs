@@ -1,0 +1,1 @@
+//! HLA object models: readers, writers, merging, data encodings and code generation.

@@ -1,0 +1,1 @@
+//! What a Muster RTI and its federates say to each other.

@@ -1,0 +1,1 @@
+//! The HLA services as a deterministic state machine.
