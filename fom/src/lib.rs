@@ -1,1 +1,40 @@
-//! HLA object models: readers, writers, merging, data encodings and code generation.
+//! HLA object models: reading, merging, look-ups, data encodings and code generation.
+//!
+//! ```
+//! use muster_fom::{Model, Source};
+//!
+//! let tong = Source::new("tong.toml", "[objects.Ball]\nattributes.Speed = 'f32'");
+//! let model = Model::merge(&[tong])?;
+//! let ball = model.find_object_class("Ball")?;
+//! let speed = model.find_attribute(ball, "Speed")?;
+//! assert!(model.has_attribute(ball, speed));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod handle;
+mod merge;
+mod model;
+mod names;
+mod read;
+mod source;
+mod switches;
+#[expect(dead_code, reason = "the writers and codecs read the rest")]
+mod tables;
+mod text;
+
+pub use error::{Diagnostic, Error, ErrorKind};
+pub use handle::{
+    AttributeHandle, DimensionHandle, InteractionClassHandle, ObjectClassHandle, ParameterHandle,
+    TransportationHandle,
+};
+pub use model::{
+    Attribute, Counts, Dimension, InteractionClass, Model, ObjectClass, Parameter, Transportation,
+};
+pub use names::NameNotFound;
+pub use source::{MAX_SET_BYTES, Source};
+pub use switches::{ResignAction, Switches};
+pub use tables::{OnOwnerLost, Order};
+
+/// How deep elements, classes, imports, data types and values may nest.
+const MAX_DEPTH: usize = 256;

@@ -1,0 +1,263 @@
+//! Merging modules by the rules of IEEE 1516.2-2025.
+//!
+//! A module may add classes, members, enumerators and alternatives to what others declare, and may
+//! state what they left open. Where two state the same thing, they must agree.
+
+mod classes;
+mod data_types;
+mod references;
+
+use std::collections::HashMap;
+use std::fmt::{self, Display};
+use std::mem::take;
+
+use crate::error::{ErrorKind, Report};
+use crate::read::{self, Module};
+use crate::switches::Switches;
+use crate::tables::*;
+use crate::text::{File, Place};
+
+const MAX_NAME_BYTES: usize = 512;
+
+/// The tables that every model starts from.
+pub(crate) fn builtin() -> Tables {
+    let mut tables = Tables::default();
+    for kind in Kind::BOTH {
+        let root = Class { name: Name::new(kind.root(), Place::default()), ..Class::default() };
+        kind.pick(&mut tables.objects, &mut tables.interactions).push_class(root);
+    }
+    let privilege = Member {
+        name: Name::new("HLAprivilegeToDeleteObject", Place::default()),
+        class: 1,
+        ..Member::default()
+    };
+    tables.objects.push_member(privilege);
+    let mut report = Report::default();
+    let modules =
+        [include_str!("management.toml"), include_str!("standard_types.toml")].map(|text| {
+            let file = File::decode("the built-in model", text.as_bytes());
+            read::read(&file, &mut report).expect("the built-in model is well-formed")
+        });
+    merge(&mut tables, modules.into(), false, &mut report);
+    report.finish().expect("the built-in model is valid");
+    for tree in [&mut tables.objects, &mut tables.interactions] {
+        tree.classes.iter_mut().for_each(|row| row.builtin = true);
+        tree.members.iter_mut().for_each(|row| row.builtin = true);
+    }
+    tables.dimensions.rows_mut().iter_mut().for_each(|row| row.builtin = true);
+    tables.transportations.rows_mut().iter_mut().for_each(|row| row.builtin = true);
+    tables.data_types.rows_mut().iter_mut().for_each(|row| row.builtin = true);
+    tables
+}
+
+/// Adds modules to the tables. If they are `running`, federates already rely on them.
+pub(crate) fn merge(
+    tables: &mut Tables,
+    mut modules: Vec<Module>,
+    running: bool,
+    report: &mut Report,
+) {
+    let fixed_attributes = if running { tables.objects.members.len() } else { 0 };
+    let fixed_dimensions = if running { tables.dimensions.len() } else { 0 };
+    data_types::merge(&mut tables.data_types, &mut modules, report);
+    for kind in Kind::BOTH {
+        let tree = kind.pick(&mut tables.objects, &mut tables.interactions);
+        let declarations =
+            modules.iter_mut().map(|m| take(kind.pick(&mut m.objects, &mut m.interactions)));
+        classes::merge(kind, tree, declarations, kind.pick(fixed_attributes, 0), report);
+    }
+    merge_switches(&mut tables.switches, &modules, running, report);
+    for module in modules {
+        for row in module.dimensions {
+            merge_dimension(&mut tables.dimensions, row, fixed_dimensions, report);
+        }
+        for row in module.transportations {
+            add_row(&mut tables.transportations, row, report, |known, row, report| {
+                if !known.builtin {
+                    let mut both = Both::new("transportation", &known.name, &row.name, report);
+                    both.settle("reliability", &mut known.reliable, row.reliable);
+                    known.details.absorb(row.details);
+                }
+            });
+        }
+        for row in module.update_rates {
+            add_row(&mut tables.update_rates, row, report, |known, row, report| {
+                Both::new("update rate", &known.name, &row.name, report).agree(
+                    "rate",
+                    &known.rate,
+                    &row.rate,
+                );
+            });
+        }
+        for (table, row) in module.remarks {
+            add_row(&mut tables.remarks[table], row, report, |known, row, _| {
+                known.details.absorb(row.details)
+            });
+        }
+    }
+    references::resolve(tables, report);
+}
+
+fn add_row<T: Row>(
+    table: &mut Table<T>,
+    row: T,
+    report: &mut Report,
+    restate: impl FnOnce(&mut T, T, &mut Report),
+) {
+    match table.named_mut(row.name()) {
+        Some(known) => restate(known, row, report),
+        None if is_usable_name(row.name(), report) => table.push(row),
+        None => {}
+    }
+}
+
+/// Reports a name that no federate could use.
+pub(crate) fn is_usable_name(name: &Name, report: &mut Report) -> bool {
+    if name.len() > MAX_NAME_BYTES {
+        let message = format_args!("a name may not be longer than {MAX_NAME_BYTES} bytes");
+        report.fault(ErrorKind::TooLarge, &name.place, message);
+    } else if name.is_empty() || name.trim() != name.text || name.contains(char::is_control) {
+        let message =
+            "a name may not be empty, start or end with a space, or hold control characters";
+        report.invalid(&name.place, message);
+    } else {
+        return true;
+    }
+    false
+}
+
+fn merge_dimension(
+    table: &mut Table<DimensionRow>,
+    mut row: DimensionRow,
+    fixed: usize,
+    report: &mut Report,
+) {
+    let bound = row.upper_bound.unwrap_or(UNBOUNDED);
+    if bound == 0 {
+        report.invalid(
+            &row.name.place,
+            format_args!("the upper bound of `{}` must be above 0", row.name),
+        );
+    } else if let Some(range) =
+        row.default_range.take_if(|range| range.0 >= range.1 || range.1 > bound)
+    {
+        let message = format_args!("the default range {range} is not a part of [0..{bound})");
+        report.slip(&row.name.place, message);
+    }
+    let is_fixed = table.position(&row.name).is_some_and(|position| position < fixed);
+    add_row(table, row, report, |known, row, report| {
+        if known.builtin {
+            return;
+        }
+        // Regions may exist already, so the bound that was assumed has to stand.
+        if is_fixed && row.upper_bound.is_some() {
+            known.upper_bound.get_or_insert(UNBOUNDED);
+        }
+        let mut both = Both::new("dimension", &known.name, &row.name, report);
+        both.settle("upper bound", &mut known.upper_bound, row.upper_bound);
+        both.settle("default range", &mut known.default_range, row.default_range);
+        if known.input_types.is_empty() {
+            known.input_types = row.input_types;
+        }
+        known.details.absorb(row.details);
+    });
+}
+
+/// Tools write a whole switches table into every module, so a difference is only a warning.
+fn merge_switches(switches: &mut Switches, modules: &[Module], running: bool, report: &mut Report) {
+    let mut first_stated = HashMap::new();
+    for (key, on) in modules.iter().flat_map(|module| &module.switches) {
+        let (first, was_on) = *first_stated.entry(&key.text).or_insert((&key.place, *on));
+        if running {
+            if switches.is_on(key) != *on {
+                report.warn(
+                    &key.place,
+                    format_args!("switch `{key}` stays as the running model has it"),
+                );
+            }
+            continue;
+        }
+        if was_on != *on {
+            report.warn(
+                &key.place,
+                format_args!("switch `{key}` differs at {first}; it is taken as on"),
+            );
+        }
+        *switches.stated.entry(key.text.clone()).or_default() |= on;
+    }
+    for (place, action) in modules.iter().flat_map(|module| &module.resign_action) {
+        if !running {
+            switches.automatic_resign_action.get_or_insert(*action);
+        }
+        let standing = switches.automatic_resign_action();
+        if standing != *action {
+            report.warn(
+                place,
+                format_args!("the automatic resign action is `{standing}` already, and stays so"),
+            );
+        }
+    }
+}
+
+/// Two declarations of one thing.
+struct Both<'a> {
+    noun: &'a str,
+    known: &'a Name,
+    new: &'a Name,
+    report: &'a mut Report,
+}
+
+impl<'a> Both<'a> {
+    fn new(noun: &'a str, known: &'a Name, new: &'a Name, report: &'a mut Report) -> Self {
+        Self { noun, known, new, report }
+    }
+
+    /// Takes the new value if there was none; otherwise they must agree.
+    fn settle<T: PartialEq + Display>(
+        &mut self,
+        what: &str,
+        known: &mut Option<T>,
+        new: Option<T>,
+    ) {
+        match (&*known, new) {
+            (Some(known), Some(new)) => self.agree(what, known, &new),
+            (None, new) => *known = new,
+            (_, None) => {}
+        }
+    }
+
+    /// As `settle`, for values that know which module stated them.
+    fn settle_name(&mut self, what: &str, known: &mut Option<Name>, new: Option<Name>) {
+        match (&*known, new) {
+            (Some(known), Some(new)) if *known != new => {
+                self.conflict_between(what, (known, &known.place), (&new, &new.place));
+            }
+            (None, new) => *known = new,
+            _ => {}
+        }
+    }
+
+    fn agree<T: PartialEq + Display + ?Sized>(&mut self, what: &str, known: &T, new: &T) {
+        if known != new {
+            self.conflict_between(what, (&known, &self.known.place), (&new, &self.new.place));
+        }
+    }
+
+    fn conflict_between(
+        &mut self,
+        what: &str,
+        known: (&dyn Display, &Place),
+        new: (&dyn Display, &Place),
+    ) {
+        let (noun, name) = (self.noun, self.new);
+        let there = fmt::from_fn(|f| match known.1.file() {
+            Some(_) => write!(f, "at {}", known.1),
+            None => write!(f, "in {}", known.1),
+        });
+        let message = format_args!(
+            "the {what} of {noun} `{name}` is `{}` here, but `{}` {there}",
+            new.0, known.0
+        );
+        self.report.fault(ErrorKind::Inconsistent, new.1, message);
+    }
+}

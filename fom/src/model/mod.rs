@@ -1,0 +1,274 @@
+//! A merged model, and look-ups in it.
+
+mod items;
+mod json;
+mod link;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+pub use items::*;
+
+use crate::error::{Diagnostic, Error, Report};
+use crate::handle::*;
+use crate::names::{NameNotFound, hint};
+use crate::source::{MAX_SET_BYTES, Source, set_too_large};
+use crate::switches::Switches;
+use crate::tables::{Kind, ModuleRow, Row, Table, Tables};
+use crate::text::File;
+use crate::{merge, read};
+
+static BUILTIN: LazyLock<Model> = LazyLock::new(|| {
+    Model::assemble(merge::builtin(), Vec::new(), Report::default())
+        .expect("the built-in model is valid")
+});
+
+/// A set of modules, merged and checked. It never changes, and a clone is cheap.
+#[derive(Clone)]
+pub struct Model(Arc<Inner>);
+
+struct Inner {
+    tables: Tables,
+    modules: Vec<ModuleRow>,
+    items: link::Items,
+    warnings: Vec<Diagnostic>,
+    tables_json: OnceLock<String>,
+}
+
+impl Model {
+    /// Merges modules, in any order, with the built-in roots and management model.
+    pub fn merge(sources: &[Source]) -> Result<Self, Error> {
+        BUILTIN.add(sources, false)
+    }
+
+    /// Adds modules to a model that federates already use. Every handle keeps its meaning.
+    pub fn extend(&self, sources: &[Source]) -> Result<Self, Error> {
+        self.add(sources, true)
+    }
+
+    fn add(&self, sources: &[Source], running: bool) -> Result<Self, Error> {
+        let mut bytes = 0;
+        for source in sources {
+            bytes += source.content().len();
+            if bytes > MAX_SET_BYTES {
+                return Err(set_too_large(source.name()));
+            }
+        }
+        let mut known: HashSet<_> = self.0.modules.iter().map(|module| &*module.sha256).collect();
+        let new: Vec<_> = sources.iter().filter(|source| known.insert(source.digest())).collect();
+        if new.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut report = Report::default();
+        let (mut modules, mut rows) = (Vec::new(), self.0.modules.clone());
+        for source in &new {
+            match read::read(&File::decode(source.name(), source.content()), &mut report) {
+                Ok(mut module) => {
+                    let (name, sha256) = (source.name().to_owned(), source.digest().to_owned());
+                    rows.push(ModuleRow { name, sha256, ..std::mem::take(&mut module.about) });
+                    modules.push(module);
+                }
+                Err(error) => report.absorb(error),
+            }
+        }
+        let mut tables = self.0.tables.clone();
+        // Without one of the modules, merging would report faults that are not there.
+        if modules.len() == new.len() {
+            merge::merge(&mut tables, modules, running, &mut report);
+        }
+        Self::assemble(tables, rows, report)
+    }
+
+    fn assemble(tables: Tables, modules: Vec<ModuleRow>, report: Report) -> Result<Self, Error> {
+        let warnings = report.finish()?;
+        let items = link::link(&tables)?;
+        Ok(Self(Arc::new(Inner { tables, modules, items, warnings, tables_json: OnceLock::new() })))
+    }
+
+    /// Whether both say the same with the same handles, as after an `extend` that added nothing.
+    pub fn same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.tables_json() == other.tables_json()
+    }
+
+    /// What was odd about the modules that were merged last.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.0.warnings
+    }
+
+    /// How much the modules declare.
+    pub fn counts(&self) -> Counts {
+        let [(object_classes, attributes), (interaction_classes, parameters)] =
+            Kind::BOTH.map(|kind| {
+                let tree = self.tables().tree(kind);
+                let classes = (0..tree.classes.len()).filter(|&class| !tree.is_management(class));
+                classes.fold((0, 0), |(classes, members), class| {
+                    (classes + 1, members + tree.declared(class).len())
+                })
+            });
+        Counts {
+            object_classes: object_classes - 1,
+            attributes: attributes - 1,
+            interaction_classes: interaction_classes - 1,
+            parameters,
+        }
+    }
+
+    /// The initial settings of the federation.
+    pub fn switches(&self) -> &Switches {
+        &self.0.tables.switches
+    }
+
+    /// The object class with this handle.
+    pub fn object_class(&self, handle: ObjectClassHandle) -> Option<&ObjectClass> {
+        self.0.items.object_classes.get(handle.index())
+    }
+
+    /// The attribute with this handle.
+    pub fn attribute(&self, handle: AttributeHandle) -> Option<&Attribute> {
+        self.0.items.attributes.get(handle.index())
+    }
+
+    /// The interaction class with this handle.
+    pub fn interaction_class(&self, handle: InteractionClassHandle) -> Option<&InteractionClass> {
+        self.0.items.interaction_classes.get(handle.index())
+    }
+
+    /// The parameter with this handle.
+    pub fn parameter(&self, handle: ParameterHandle) -> Option<&Parameter> {
+        self.0.items.parameters.get(handle.index())
+    }
+
+    /// The dimension with this handle.
+    pub fn dimension(&self, handle: DimensionHandle) -> Option<&Dimension> {
+        self.0.items.dimensions.get(handle.index())
+    }
+
+    /// The transportation type with this handle.
+    pub fn transportation(&self, handle: TransportationHandle) -> Option<&Transportation> {
+        self.0.items.transportations.get(handle.index())
+    }
+
+    /// Every object class by ascending handle, and so each after its parent.
+    pub fn object_classes(&self) -> std::slice::Iter<'_, ObjectClass> {
+        self.0.items.object_classes.iter()
+    }
+
+    /// Every interaction class by ascending handle, and so each after its parent.
+    pub fn interaction_classes(&self) -> std::slice::Iter<'_, InteractionClass> {
+        self.0.items.interaction_classes.iter()
+    }
+
+    /// Every dimension by ascending handle.
+    pub fn dimensions(&self) -> std::slice::Iter<'_, Dimension> {
+        self.0.items.dimensions.iter()
+    }
+
+    /// `HLAprivilegeToDeleteObject`, which every object class has.
+    pub fn privilege_to_delete(&self) -> AttributeHandle {
+        AttributeHandle::at(0)
+    }
+
+    /// Whether the class declares or inherits the attribute.
+    pub fn has_attribute(&self, class: ObjectClassHandle, attribute: AttributeHandle) -> bool {
+        self.object_class(class)
+            .is_some_and(|class| class.attributes.binary_search(&attribute).is_ok())
+    }
+
+    /// Whether the class declares or inherits the parameter.
+    pub fn has_parameter(&self, class: InteractionClassHandle, parameter: ParameterHandle) -> bool {
+        self.interaction_class(class)
+            .is_some_and(|class| class.parameters.binary_search(&parameter).is_ok())
+    }
+
+    /// The dimensions that regions for an attribute may use, ascending.
+    ///
+    /// As in HLA 4 they are those of the class; there are none if the class lacks the attribute.
+    pub fn available_dimensions(
+        &self,
+        class: ObjectClassHandle,
+        attribute: AttributeHandle,
+    ) -> &[DimensionHandle] {
+        let class = self.object_class(class).filter(|_| self.has_attribute(class, attribute));
+        class.map_or(&[], ObjectClass::dimensions)
+    }
+
+    /// Finds an object class by its path, with or without the root, or by a name that only it has.
+    pub fn find_object_class(&self, name: &str) -> Result<ObjectClassHandle, NameNotFound> {
+        self.tables().objects.find(Kind::Object, name).map(ObjectClassHandle::at)
+    }
+
+    /// Finds an interaction class, named as for [`Model::find_object_class`].
+    pub fn find_interaction_class(
+        &self,
+        name: &str,
+    ) -> Result<InteractionClassHandle, NameNotFound> {
+        self.tables().interactions.find(Kind::Interaction, name).map(InteractionClassHandle::at)
+    }
+
+    /// Finds an attribute that the class declares or inherits.
+    pub fn find_attribute(
+        &self,
+        class: ObjectClassHandle,
+        name: &str,
+    ) -> Result<AttributeHandle, NameNotFound> {
+        self.find_member(Kind::Object, class.index(), name).map(AttributeHandle::at)
+    }
+
+    /// Finds a parameter that the class declares or inherits.
+    pub fn find_parameter(
+        &self,
+        class: InteractionClassHandle,
+        name: &str,
+    ) -> Result<ParameterHandle, NameNotFound> {
+        self.find_member(Kind::Interaction, class.index(), name).map(ParameterHandle::at)
+    }
+
+    /// Finds a dimension.
+    pub fn find_dimension(&self, name: &str) -> Result<DimensionHandle, NameNotFound> {
+        find_row(&self.tables().dimensions, "dimension", name).map(DimensionHandle::at)
+    }
+
+    /// Finds a transportation type.
+    pub fn find_transportation(&self, name: &str) -> Result<TransportationHandle, NameNotFound> {
+        find_row(&self.tables().transportations, "transportation", name)
+            .map(TransportationHandle::at)
+    }
+
+    /// Finds an update rate, in hertz.
+    pub fn find_update_rate(&self, name: &str) -> Result<f64, NameNotFound> {
+        let rates = &self.tables().update_rates;
+        find_row(rates, "update rate", name).map(|index| rates[index].rate)
+    }
+
+    fn find_member(&self, kind: Kind, class: usize, name: &str) -> Result<usize, NameNotFound> {
+        let tree = self.tables().tree(kind);
+        if class >= tree.classes.len() {
+            let (noun, handle) = (kind.class_noun(), class.wrapping_add(1));
+            return Err(NameNotFound::new(format_args!("no {noun} has the handle {handle}")));
+        }
+        tree.member(class, name).or(kind.is_privilege(name).then_some(0)).ok_or_else(|| {
+            let members = tree.lineage(class).flat_map(|ancestor| tree.declared(ancestor));
+            let hint = hint(name, members.map(|&member| &*tree.members[member].name));
+            let (path, noun) = (tree.short_path(class), kind.member_noun());
+            NameNotFound::new(format_args!("`{path}` has no {noun} `{name}`{hint}"))
+        })
+    }
+
+    pub(crate) fn tables(&self) -> &Tables {
+        &self.0.tables
+    }
+}
+
+fn find_row<T: Row>(table: &Table<T>, noun: &str, name: &str) -> Result<usize, NameNotFound> {
+    table.position(name).ok_or_else(|| {
+        NameNotFound::new(format_args!("there is no {noun} `{name}`{}", hint(name, table.names())))
+    })
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let modules: Vec<_> = self.0.modules.iter().map(|module| &module.name).collect();
+        f.debug_struct("Model").field("modules", &modules).finish_non_exhaustive()
+    }
+}

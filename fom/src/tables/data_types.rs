@@ -1,0 +1,288 @@
+//! The data type tables.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Column, Details, Keyword, Name, columns, is_false, keywords};
+use crate::text::same_keyword;
+
+/// Our short names for standard types.
+pub(crate) const PRIMITIVES: [(&str, &str); 12] = [
+    ("bool", "HLAboolean"),
+    ("u8", "HLAoctet"),
+    ("i16", "HLAinteger16BE"),
+    ("u16", "HLAunsignedInteger16BE"),
+    ("i32", "HLAinteger32BE"),
+    ("u32", "HLAunsignedInteger32BE"),
+    ("i64", "HLAinteger64BE"),
+    ("u64", "HLAunsignedInteger64BE"),
+    ("f32", "HLAfloat32BE"),
+    ("f64", "HLAfloat64BE"),
+    ("string", "HLAunicodeString"),
+    ("bytes", "HLAopaqueData"),
+];
+
+/// The standard name for one of our short ones. Other names stand for themselves.
+pub(crate) fn standard_name(name: &str) -> &str {
+    PRIMITIVES.iter().find(|(short, _)| *short == name).map_or(name, |(_, standard)| standard)
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct DataType {
+    pub name: Name,
+    pub shape: Shape,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub builtin: bool,
+    #[serde(skip)]
+    pub details: Details,
+}
+
+/// A part is `None` when no module has stated it.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shape {
+    Basic(Basic),
+    Simple { representation: Option<Name> },
+    Reference { representation: Option<Name>, class: Option<Name>, attribute: Option<Name> },
+    Enumeration { representation: Option<Name>, enumerators: Vec<Enumerator> },
+    Array { element: Option<Name>, cardinality: Option<Cardinality>, encoding: Option<Name> },
+    Record { fields: Vec<Field>, encoding: Option<Name> },
+    Variant(Variant),
+}
+
+impl Shape {
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Basic(_) => "a basic representation",
+            Self::Simple { .. } => "a simple type",
+            Self::Reference { .. } => "a reference",
+            Self::Enumeration { .. } => "an enumeration",
+            Self::Array { .. } => "an array",
+            Self::Record { .. } => "a fixed record",
+            Self::Variant(_) => "a variant record",
+        }
+    }
+
+    pub fn columns(&self) -> &'static [Column] {
+        match self {
+            Self::Basic(_) => columns::BASIC,
+            Self::Simple { .. } => columns::SIMPLE,
+            _ => columns::PLAIN,
+        }
+    }
+
+    /// The types that this one is made of.
+    pub fn parts(&self) -> Vec<&Name> {
+        match self {
+            Self::Basic(_) => Vec::new(),
+            Self::Simple { representation: part }
+            | Self::Reference { representation: part, .. }
+            | Self::Enumeration { representation: part, .. }
+            | Self::Array { element: part, .. } => part.iter().collect(),
+            Self::Record { fields, .. } => fields.iter().flat_map(|f| &f.data_type).collect(),
+            Self::Variant(variant) => {
+                let alternatives = variant.alternatives.iter().flat_map(|a| &a.data_type);
+                variant.discriminant_type.iter().chain(alternatives).collect()
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Basic {
+    pub bits: u32,
+    pub endian: Endian,
+    pub number: Number,
+}
+
+impl fmt::Display for Basic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bits, {}, {}-endian", self.bits, self.number, self.endian)
+    }
+}
+
+keywords! {
+    pub(crate) enum Endian {
+        Big = "big",
+        Little = "little",
+    }
+}
+
+keywords! {
+    pub(crate) enum Number {
+        Unsigned = "unsigned",
+        Signed = "signed",
+        Float = "float",
+    }
+}
+
+impl Number {
+    /// XML says what the bits of a representation mean only in its name and in prose.
+    pub fn infer(name: &str, details: &Details) -> Self {
+        let from_words = |text: &str| {
+            let text = text.to_ascii_lowercase();
+            let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+            if has(&["float", "double", "ieee 754"]) {
+                Some(Self::Float)
+            } else if has(&["unsigned", "uint", "[0,"]) {
+                Some(Self::Unsigned)
+            } else {
+                has(&["signed", "complement", "[-"]).then_some(Self::Signed)
+            }
+        };
+        let prose = columns::BASIC.iter().filter_map(|column| details.get(*column));
+        prose.chain([name]).find_map(from_words).unwrap_or_else(|| {
+            let name = name.to_ascii_lowercase();
+            let is_integer = ["int", "short", "long"].iter().any(|word| name.contains(word));
+            if is_integer { Self::Signed } else { Self::Unsigned }
+        })
+    }
+}
+
+/// In JSON, `["Name", [1]]`: a large model is mostly enumerators.
+#[derive(Clone, Deserialize)]
+#[serde(from = "(Name, Vec<i128>)")]
+pub(crate) struct Enumerator {
+    pub name: Name,
+    pub values: Vec<i128>,
+    pub details: Details,
+}
+
+impl From<(Name, Vec<i128>)> for Enumerator {
+    fn from((name, values): (Name, Vec<i128>)) -> Self {
+        Self { name, values, details: Details::default() }
+    }
+}
+
+impl Serialize for Enumerator {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.name, &self.values).serialize(serializer)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Field {
+    pub name: Name,
+    #[serde(rename = "type")]
+    pub data_type: Option<Name>,
+    #[serde(skip)]
+    pub details: Details,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Variant {
+    pub discriminant: Option<Name>,
+    pub discriminant_type: Option<Name>,
+    pub alternatives: Vec<Alternative>,
+    pub encoding: Option<Name>,
+}
+
+/// Selects every enumerator that no other alternative names.
+pub(crate) const OTHER: &str = "HLAother";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Alternative {
+    pub name: Name,
+    /// Each is a name, a range such as `[First..Last]`, or [`OTHER`].
+    pub enumerators: Vec<String>,
+    #[serde(rename = "type")]
+    pub data_type: Option<Name>,
+    #[serde(skip)]
+    pub details: Details,
+}
+
+/// The extents of an array, outermost first: the least and the most elements of each.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Cardinality(pub Vec<(u32, u32)>);
+
+impl Cardinality {
+    /// As much as the count of a variable array can say.
+    pub const DYNAMIC: (u32, u32) = (0, i32::MAX as u32);
+
+    /// Reads `3`, `Dynamic`, `[1..8]`, `1+`, or several of them with commas between.
+    pub fn parse(text: &str) -> Option<Self> {
+        let most = Self::DYNAMIC.1;
+        let count = |text: &str| Some(text.trim().parse::<u64>().ok()?.min(most.into()) as u32);
+        let extent = |text: &str| {
+            let text = text.trim().trim_matches(['[', ']']);
+            if same_keyword(text, "dynamic") {
+                Some(Self::DYNAMIC)
+            } else if let Some((least, bound)) = text.split_once("..") {
+                let is_open = ["*", "n", "dynamic"].iter().any(|word| same_keyword(bound, word));
+                let range = (count(least)?, if is_open { most } else { count(bound)? });
+                (range.0 <= range.1).then_some(range)
+            } else if let Some(least) = text.strip_suffix('+') {
+                Some((count(least)?, most))
+            } else {
+                count(text).map(|count| (count, count))
+            }
+        };
+        text.split(',').map(extent).collect::<Option<_>>().map(Self)
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        self.0.iter().all(|(least, most)| least == most)
+    }
+}
+
+impl fmt::Display for Cardinality {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, &extent) in self.0.iter().enumerate() {
+            f.write_str(if index == 0 { "" } else { "," })?;
+            match extent {
+                Self::DYNAMIC => f.write_str("Dynamic")?,
+                (least, most) if least == most => write!(f, "{least}")?,
+                (least, most) => write!(f, "[{least}..{most}]")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+keywords! {
+    /// The encodings of constructed types that the codecs know.
+    pub(crate) enum Encoding {
+        FixedArray = "HLAfixedArray",
+        VariableArray = "HLAvariableArray",
+        LengthlessArray = "RPRlengthlessArray",
+        UnpaddedLengthlessArray = "HLAunpaddedLengthlessVarArray",
+        NullTerminatedArray = "RPRnullTerminatedArray",
+        PaddingTo16 = "RPRpaddingTo16Array",
+        PaddingTo32 = "RPRpaddingTo32Array",
+        PaddingTo64 = "RPRpaddingTo64Array",
+        FixedRecord = "HLAfixedRecord",
+        VariantRecord = "HLAvariantRecord",
+        ExtendableVariantRecord = "HLAextendableVariantRecord",
+        ExtendedVariantRecord = "RPRextendedVariantRecord",
+    }
+}
+
+impl Encoding {
+    /// Knows the names that drafts of RPR FOM 2 gave them, too.
+    pub fn recognize(text: &str) -> Option<Self> {
+        const DRAFT_NAMES: [(&str, Encoding); 6] = [
+            ("HLAlengthlessVarArray", Encoding::LengthlessArray),
+            ("HLAnullTerminatedArray", Encoding::NullTerminatedArray),
+            ("HLApaddingTo16Array", Encoding::PaddingTo16),
+            ("HLApaddingTo32Array", Encoding::PaddingTo32),
+            ("HLApaddingTo64Array", Encoding::PaddingTo64),
+            ("ExtHLAvariantRecord", Encoding::ExtendedVariantRecord),
+        ];
+        let draft = || DRAFT_NAMES.iter().find(|(name, _)| same_keyword(name, text));
+        Self::parse(text).or_else(|| draft().map(|(_, encoding)| *encoding))
+    }
+
+    /// What an array that states no encoding gets.
+    pub fn usual_for(cardinality: &Cardinality) -> Self {
+        if cardinality.is_fixed() { Self::FixedArray } else { Self::VariableArray }
+    }
+}
+
+/// The name of the array that TOML writes as `[Element]` or `[Element; length]`.
+pub(crate) fn inline_array_name(element: &str, length: Option<u32>) -> String {
+    match length {
+        Some(length) => format!("Array{length}Of{element}"),
+        None => format!("ArrayOf{element}"),
+    }
+}

@@ -1,0 +1,3 @@
+//! The object model crate, as its users see it.
+
+mod real_sets;
