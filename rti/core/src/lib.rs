@@ -1,1 +1,39 @@
 //! The HLA services as a deterministic state machine.
+//!
+//! A [`Federation`] takes an [`Input`] and answers it. The callbacks that the input caused are then
+//! drained with [`Federation::poll_delivery`]. There is no I/O, clock or randomness here, so the
+//! same inputs always give the same answers and callbacks.
+//!
+//! Inside, `state` holds what a federation remembers, `routing` works out from it who is told what,
+//! and `services` has a file for each group of calls. A service opens with its guards and changes
+//! nothing until all of them have passed.
+
+/// Returns the named exception, with details formatted from the remaining arguments.
+macro_rules! refuse {
+    ($kind:ident, $($details:tt)+) => {
+        return Err(muster_proto::Exception::new(
+            muster_proto::ExceptionKind::$kind,
+            format_args!($($details)+),
+        ))
+    };
+}
+
+mod attribute_set;
+mod dispatch;
+mod federation;
+mod guards;
+mod limits;
+mod lineage;
+mod modules;
+mod outbox;
+mod principal;
+mod routing;
+mod services;
+mod state;
+
+pub use federation::{Federation, Input};
+pub use modules::merge_modules;
+pub use outbox::Delivery;
+pub use principal::Principal;
+
+type Result<T = ()> = std::result::Result<T, muster_proto::Exception>;

@@ -1,0 +1,27 @@
+//! Turns the modules that a federate sends into a model.
+
+use muster_fom::{ErrorKind, Model, Source};
+use muster_proto::{Exception, ExceptionKind, v1};
+
+/// Merges `modules`, on top of `base` if there is one.
+///
+/// Large modules take a while, so call this away from the task that owns the federation.
+pub fn merge_modules(base: Option<&Model>, modules: &[v1::FomModule]) -> Result<Model, Exception> {
+    let sources: Vec<_> =
+        modules.iter().map(|module| Source::new(&module.name, module.content.to_vec())).collect();
+    let merged = match base {
+        Some(base) if sources.is_empty() => Ok(base.clone()),
+        Some(base) => base.extend(&sources),
+        None => Model::merge(&sources),
+    };
+    merged.map_err(|error| {
+        let kind = match error.kind() {
+            ErrorKind::CouldNotOpen => ExceptionKind::CouldNotOpenFOM,
+            ErrorKind::Unreadable => ExceptionKind::ErrorReadingFOM,
+            ErrorKind::Inconsistent => ExceptionKind::InconsistentFOM,
+            ErrorKind::TooLarge => ExceptionKind::MessageTooLarge,
+            _ => ExceptionKind::InvalidFOM,
+        };
+        Exception::new(kind, error)
+    })
+}

@@ -1,0 +1,146 @@
+//! Moves ownership along: grants, refusals, questions to owners and offers to others.
+
+use bytes::Bytes;
+use muster_proto::{
+    FederateHandle, ObjectHandle,
+    v1::{self, callback::Kind},
+};
+
+use crate::{
+    Federation,
+    attribute_set::AttributeSet,
+    state::{Ownership, Urgency},
+};
+
+impl Federation {
+    /// Takes attributes from their owner, for the first who waits or else for no one.
+    pub(crate) fn release(
+        &mut self,
+        owner: FederateHandle,
+        handle: ObjectHandle,
+        attributes: &AttributeSet,
+        tag: &Bytes,
+    ) {
+        if attributes.is_empty() {
+            return;
+        }
+        // An object without owners cannot be discovered, and so could not be offered.
+        self.discover_early(handle);
+        self.unassociate(owner, handle, |_| Some(attributes));
+        let object = &mut self.objects[handle];
+        object.ownership.release(owner, attributes);
+        for knower in &mut object.knowers {
+            if knower.federate == owner {
+                knower.offered |= attributes;
+            } else {
+                knower.offered -= attributes;
+            }
+        }
+        if object.ownership.holding(owner).is_none()
+            && let Some(owner) = self.federates.get_mut(&owner)
+        {
+            owner.owned.remove(&handle);
+        }
+        self.grant_unowned(handle, Some(tag));
+        self.reroute(handle);
+        self.settle(handle);
+    }
+
+    /// Serves the requests for attributes without an owner, and says whether there were any.
+    /// A new owner gets the divester's tag, or else the one of its own request.
+    pub(crate) fn grant_unowned(&mut self, handle: ObjectHandle, tag: Option<&Bytes>) -> bool {
+        let ownership = &mut self.objects[handle].ownership;
+        let (served, epoch) = (ownership.serve_requests(), ownership.epoch);
+        for request in &served {
+            self.federate_mut(request.from).owned.insert(handle);
+            let notification = v1::AcquisitionNotification {
+                object: handle.raw(),
+                attributes: request.attributes.to_raw(),
+                tag: tag.unwrap_or(&request.tag).clone(),
+                epoch,
+            };
+            self.outbox
+                .tell(request.from, Kind::AttributeOwnershipAcquisitionNotification(notification));
+        }
+        !served.is_empty()
+    }
+
+    /// Answers the requests that cannot wait, puts the others to the owners, and makes offers.
+    pub(crate) fn settle(&mut self, handle: ObjectHandle) {
+        let ownership = &mut self.objects[handle].ownership;
+        let kept = ownership.kept();
+        for request in ownership.withdraw(&kept, |request| request.urgency == Urgency::IfAvailable)
+        {
+            let unavailable = Kind::AttributeOwnershipUnavailable;
+            self.outbox.tell_about(
+                request.from,
+                unavailable,
+                handle,
+                &request.attributes,
+                &request.tag,
+            );
+        }
+        self.ask_for_release(handle);
+
+        let object = &self.objects[handle];
+        let withheld = withheld(&object.ownership);
+        for at in 0..object.knowers.len() {
+            self.offer(handle, self.objects[handle].knowers[at].federate, &withheld);
+        }
+    }
+
+    /// Offers a federate what it could take over and has not heard of.
+    pub(crate) fn offer_to(&mut self, handle: ObjectHandle, federate: FederateHandle) {
+        self.offer(handle, federate, &withheld(&self.objects[handle].ownership));
+    }
+
+    fn ask_for_release(&mut self, handle: ObjectHandle) {
+        let ownership = &mut self.objects[handle].ownership;
+        let requested = ownership.requested(|_| true);
+        for holding in &mut ownership.holdings {
+            holding.confirming = &(&holding.confirming & &holding.divesting) & &requested;
+            for request in &mut ownership.requests {
+                let wanted = &request.attributes & &holding.attributes;
+                let to_confirm = &(&wanted & &holding.divesting) - &holding.confirming;
+                let to_release = &(&wanted - &holding.divesting) - &request.relayed;
+                holding.confirming |= &to_confirm;
+                request.relayed |= &to_release;
+                // If the divestiture is called off, the owner is asked anew.
+                request.relayed -= &holding.divesting;
+
+                let mut ask = |question, attributes| {
+                    self.outbox.tell_about(
+                        holding.owner,
+                        question,
+                        handle,
+                        attributes,
+                        &request.tag,
+                    );
+                };
+                ask(Kind::RequestDivestitureConfirmation, &to_confirm);
+                ask(Kind::RequestAttributeOwnershipRelease, &to_release);
+            }
+        }
+    }
+
+    fn offer(&mut self, handle: ObjectHandle, federate: FederateHandle, withheld: &AttributeSet) {
+        let object = &mut self.objects[handle];
+        let own = object.ownership.held_by(federate);
+        let Some(knower) = object.knower_mut(federate) else { return };
+        let publication = self.publications.get(knower.class, federate);
+        let open = publication.map(|it| &(&it.attributes - withheld) - &own).unwrap_or_default();
+        let mut new = &open - &knower.offered;
+        knower.offered = open;
+
+        let assumption = Kind::RequestAttributeOwnershipAssumption;
+        for (tagged, tag) in &object.ownership.offer_tags {
+            self.outbox.tell_about(federate, assumption, handle, &new.take(tagged), tag);
+        }
+        self.outbox.tell_about(federate, assumption, handle, &new, &Bytes::new());
+    }
+}
+
+/// What is not on offer: its owner keeps it, or a taker has been found.
+fn withheld(ownership: &Ownership) -> AttributeSet {
+    AttributeSet::union_of([&ownership.kept(), &ownership.requested(|_| true)])
+}

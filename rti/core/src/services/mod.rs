@@ -1,0 +1,17 @@
+//! The services, a file for each group.
+
+mod associations;
+mod interactions;
+mod membership;
+mod names;
+mod objects;
+mod ownership;
+mod publication;
+mod regions;
+mod subscription;
+mod switches;
+mod synchronization;
+mod updates;
+mod value_requests;
+
+pub(crate) use synchronization::SynchronizationPoints;

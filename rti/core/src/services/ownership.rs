@@ -1,0 +1,336 @@
+//! Ownership management. These services record intentions; `routing::transfers` acts on them.
+
+use bytes::Bytes;
+use muster_proto::{
+    FederateHandle, ObjectHandle,
+    v1::{self, callback::Kind},
+};
+
+use crate::{
+    Federation, Result,
+    attribute_set::AttributeSet,
+    limits,
+    state::{Request, Urgency},
+};
+
+impl Federation {
+    pub(crate) fn divest(&mut self, from: FederateHandle, call: v1::ObjectAttributes) -> Result {
+        let (object, attributes) = self.owned_attributes(from, &call)?;
+        let tag = limits::kept_tag(&call.tag)?;
+
+        self.objects[object].ownership.set_offer_tag(&attributes, tag.clone());
+        self.release(from, object, &attributes, &tag);
+        Ok(())
+    }
+
+    pub(crate) fn negotiate(&mut self, from: FederateHandle, call: v1::ObjectAttributes) -> Result {
+        let (object, attributes) = self.owned_attributes(from, &call)?;
+        self.require_not_divesting(from, object, &attributes)?;
+        let tag = limits::kept_tag(&call.tag)?;
+
+        let ownership = &mut self.objects[object].ownership;
+        ownership.set_offer_tag(&attributes, tag);
+        if let Some(holding) = ownership.holding_mut(from) {
+            holding.divesting |= &attributes;
+        }
+        self.settle(object);
+        self.discover_early(object);
+        Ok(())
+    }
+
+    pub(crate) fn confirm_divestiture(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ObjectAttributes,
+    ) -> Result {
+        let (object, attributes) = self.owned_attributes(from, &call)?;
+        self.require_divesting(from, object, &attributes)?;
+        self.require_taker(object, &attributes)?;
+
+        self.release(from, object, &attributes, &call.tag);
+        Ok(())
+    }
+
+    pub(crate) fn divest_if_wanted(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ObjectAttributes,
+    ) -> Result<v1::Handles> {
+        let (object, attributes) = self.owned_attributes(from, &call)?;
+
+        let wanted = &attributes & &self.objects[object].ownership.requested(|_| true);
+        self.release(from, object, &wanted, &call.tag);
+        Ok(v1::Handles { handles: wanted.to_raw() })
+    }
+
+    pub(crate) fn cancel_divestiture(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ObjectAttributes,
+    ) -> Result {
+        let (object, attributes) = self.owned_attributes(from, &call)?;
+        self.require_divesting(from, object, &attributes)?;
+
+        let ownership = &mut self.objects[object].ownership;
+        ownership.set_offer_tag(&attributes, Bytes::new());
+        if let Some(holding) = ownership.holding_mut(from) {
+            holding.divesting -= &attributes;
+        }
+        self.settle(object);
+        Ok(())
+    }
+
+    pub(crate) fn deny_release(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ObjectAttributes,
+    ) -> Result {
+        let (object, attributes) = self.owned_attributes(from, &call)?;
+
+        for request in self.objects[object].ownership.withdraw(&attributes, |_| true) {
+            let unavailable = Kind::AttributeOwnershipUnavailable;
+            self.outbox.tell_about(
+                request.from,
+                unavailable,
+                object,
+                &request.attributes,
+                &call.tag,
+            );
+        }
+        self.settle(object);
+        Ok(())
+    }
+
+    pub(crate) fn acquire(&mut self, from: FederateHandle, call: v1::ObjectAttributes) -> Result {
+        let (object, attributes) = self.acquirable_attributes(from, &call)?;
+        let tag = limits::kept_tag(&call.tag)?;
+
+        let is_superseded = |it: &Request| it.from == from && it.urgency == Urgency::IfAvailable;
+        self.objects[object].ownership.withdraw(&attributes, is_superseded);
+        self.queue_request(from, object, &attributes, Urgency::Insistent, tag);
+        Ok(())
+    }
+
+    pub(crate) fn acquire_if_available(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ObjectAttributes,
+    ) -> Result {
+        let (object, attributes) = self.acquirable_attributes(from, &call)?;
+        self.require_not_demanding(from, object, &attributes)?;
+        let tag = limits::kept_tag(&call.tag)?;
+
+        self.queue_request(from, object, &attributes, Urgency::IfAvailable, tag);
+        Ok(())
+    }
+
+    pub(crate) fn cancel_acquisition(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ObjectAttributes,
+    ) -> Result {
+        let (object, attributes) = self.known_attributes(from, &call)?;
+        self.require_not_granted(from, object, &attributes)?;
+        self.require_demanding(from, object, &attributes)?;
+
+        self.objects[object].ownership.withdraw(&attributes, |request| request.from == from);
+        let confirmation = Kind::ConfirmAttributeOwnershipAcquisitionCancellation;
+        self.outbox.tell_about(from, confirmation, object, &attributes, &Bytes::new());
+        self.settle(object);
+        Ok(())
+    }
+
+    pub(crate) fn query_ownership(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ObjectAttributes,
+    ) -> Result {
+        let (object, mut attributes) = self.known_attributes(from, &call)?;
+
+        for holding in &self.objects[object].ownership.holdings {
+            let attributes = attributes.take(&holding.attributes).to_raw();
+            if !attributes.is_empty() {
+                let (object, owner) = (object.raw(), holding.owner.raw());
+                let report = v1::InformAttributeOwnership { object, attributes, owner };
+                self.outbox.tell(from, Kind::InformAttributeOwnership(report));
+            }
+        }
+        self.outbox.tell_about(from, Kind::AttributeIsNotOwned, object, &attributes, &Bytes::new());
+        Ok(())
+    }
+
+    pub(crate) fn is_owner(&self, from: FederateHandle, call: v1::ObjectAttribute) -> Result<bool> {
+        let (object, class) = self.known_object(from, call.object)?;
+        let attribute = self.attribute(class, call.attribute)?;
+
+        Ok(self.objects[object].ownership.held_by(from).contains(attribute))
+    }
+
+    /// An attribute that the federate awaits already keeps its place in the queue.
+    fn queue_request(
+        &mut self,
+        from: FederateHandle,
+        object: ObjectHandle,
+        attributes: &AttributeSet,
+        urgency: Urgency,
+        tag: Bytes,
+    ) {
+        let ownership = &mut self.objects[object].ownership;
+        let attributes = attributes - &ownership.requested_by(from);
+        if attributes.is_empty() {
+            return;
+        }
+        let relayed = AttributeSet::default();
+        ownership.requests.push(Request { from, urgency, attributes, relayed, tag });
+        if self.grant_unowned(object, None) {
+            self.reroute(object);
+        }
+        self.settle(object);
+    }
+}
+
+/// The guards.
+impl Federation {
+    fn owned_attributes(
+        &self,
+        from: FederateHandle,
+        call: &v1::ObjectAttributes,
+    ) -> Result<(ObjectHandle, AttributeSet)> {
+        let (object, attributes) = self.known_attributes(from, call)?;
+        self.require_owned(from, object, &attributes)?;
+        Ok((object, attributes))
+    }
+
+    fn acquirable_attributes(
+        &self,
+        from: FederateHandle,
+        call: &v1::ObjectAttributes,
+    ) -> Result<(ObjectHandle, AttributeSet)> {
+        let (object, class) = self.known_object(from, call.object)?;
+        let attributes = self.attributes(class, &call.attributes)?;
+        self.require_published(from, class, &attributes)?;
+        self.require_not_owning(from, object, Some(&attributes), "ask only for what you lack")?;
+        Ok((object, attributes))
+    }
+
+    /// Refuses if `from` owns any attribute, or any of `among`.
+    pub(super) fn require_not_owning(
+        &self,
+        from: FederateHandle,
+        object: ObjectHandle,
+        among: Option<&AttributeSet>,
+        remedy: &str,
+    ) -> Result {
+        let owned = self.objects[object].ownership.held_by(from);
+        if let Some(owned) = self.describe_any(object, &(&owned & among.unwrap_or(&owned))) {
+            refuse!(FederateOwnsAttributes, "you own {owned}; {remedy}");
+        }
+        Ok(())
+    }
+
+    /// Refuses if `from` awaits any attribute, or any of `among`.
+    pub(super) fn require_not_acquiring(
+        &self,
+        from: FederateHandle,
+        object: ObjectHandle,
+        among: Option<&AttributeSet>,
+        remedy: &str,
+    ) -> Result {
+        let awaited = self.objects[object].ownership.requested_by(from);
+        if let Some(awaited) = self.describe_any(object, &(&awaited & among.unwrap_or(&awaited))) {
+            refuse!(OwnershipAcquisitionPending, "you are acquiring {awaited}; {remedy}");
+        }
+        Ok(())
+    }
+
+    fn require_divesting(
+        &self,
+        from: FederateHandle,
+        object: ObjectHandle,
+        attributes: &AttributeSet,
+    ) -> Result {
+        let divesting = self.objects[object].ownership.divested_by(from);
+        if let Some(kept) = self.describe_any(object, &(attributes - &divesting)) {
+            refuse!(
+                AttributeDivestitureWasNotRequested,
+                "you have begun no negotiated divestiture of {kept}"
+            );
+        }
+        Ok(())
+    }
+
+    fn require_not_divesting(
+        &self,
+        from: FederateHandle,
+        object: ObjectHandle,
+        attributes: &AttributeSet,
+    ) -> Result {
+        let divesting = self.objects[object].ownership.divested_by(from);
+        if let Some(again) = self.describe_any(object, &(attributes & &divesting)) {
+            refuse!(
+                AttributeAlreadyBeingDivested,
+                "you are divesting {again} already; wait for a taker, or cancel"
+            );
+        }
+        Ok(())
+    }
+
+    fn require_taker(&self, object: ObjectHandle, attributes: &AttributeSet) -> Result {
+        let requested = self.objects[object].ownership.requested(|_| true);
+        if let Some(unwanted) = self.describe_any(object, &(attributes - &requested)) {
+            refuse!(
+                NoAcquisitionPending,
+                "no one wants {unwanted} at present; wait to be asked to confirm"
+            );
+        }
+        Ok(())
+    }
+
+    fn require_demanding(
+        &self,
+        from: FederateHandle,
+        object: ObjectHandle,
+        attributes: &AttributeSet,
+    ) -> Result {
+        let demanded = self.objects[object].ownership.demanded_by(from);
+        if let Some(other) = self.describe_any(object, &(attributes - &demanded)) {
+            refuse!(
+                AttributeAcquisitionWasNotRequested,
+                "you have no acquisition of {other} to cancel"
+            );
+        }
+        Ok(())
+    }
+
+    fn require_not_demanding(
+        &self,
+        from: FederateHandle,
+        object: ObjectHandle,
+        attributes: &AttributeSet,
+    ) -> Result {
+        let demanded = self.objects[object].ownership.demanded_by(from);
+        if let Some(again) = self.describe_any(object, &(attributes & &demanded)) {
+            refuse!(
+                AttributeAlreadyBeingAcquired,
+                "you are acquiring {again} already; wait for the answer, or cancel"
+            );
+        }
+        Ok(())
+    }
+
+    fn require_not_granted(
+        &self,
+        from: FederateHandle,
+        object: ObjectHandle,
+        attributes: &AttributeSet,
+    ) -> Result {
+        let owned = self.objects[object].ownership.held_by(from);
+        if let Some(granted) = self.describe_any(object, &(attributes & &owned)) {
+            refuse!(
+                AttributeAlreadyOwned,
+                "it is too late to cancel: you own {granted}; divest instead"
+            );
+        }
+        Ok(())
+    }
+}

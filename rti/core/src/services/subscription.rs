@@ -1,0 +1,289 @@
+//! Subscribing to object and interaction classes, everywhere or in regions.
+
+use std::collections::BTreeSet;
+
+use muster_fom::{InteractionClassHandle, ObjectClassHandle};
+use muster_proto::{FederateHandle, RegionHandle, v1};
+
+use crate::{
+    Federation, Result,
+    attribute_set::AttributeSet,
+    guards::RegionAttributes,
+    limits,
+    lineage::Class,
+    state::{InteractionSubscription, Interest, Mode, Regions, Subscription},
+};
+
+impl Federation {
+    pub(crate) fn subscribe_attributes(
+        &mut self,
+        from: FederateHandle,
+        call: v1::SubscribeObjectClassAttributes,
+    ) -> Result {
+        let class = self.object_class(call.class)?;
+        let attributes = self.attributes(class, &call.attributes)?;
+        self.federate(from).principal.authorize_subscribing(&self.model, class)?;
+
+        let attributes = self.public(&attributes);
+        self.resubscribe(from, class, |subscription, _| {
+            subscription.everywhere.add(&attributes, Mode::passive_if(call.passive));
+            Vec::new()
+        });
+        Ok(())
+    }
+
+    pub(crate) fn unsubscribe_attributes(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ClassAttributes,
+    ) -> Result {
+        let class = self.object_class(call.class)?;
+        let attributes = self.attributes(class, &call.attributes)?;
+
+        self.resubscribe(from, class, |subscription, _| {
+            subscription.everywhere.remove(&attributes);
+            Vec::new()
+        });
+        Ok(())
+    }
+
+    pub(crate) fn unsubscribe_class(&mut self, from: FederateHandle, call: v1::Class) -> Result {
+        let class = self.object_class(call.class)?;
+
+        self.resubscribe(from, class, |subscription, _| {
+            subscription.everywhere = Interest::default();
+            Vec::new()
+        });
+        Ok(())
+    }
+
+    pub(crate) fn subscribe_attributes_in_regions(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ClassAttributeRegions,
+    ) -> Result {
+        let class = self.object_class(call.class)?;
+        let mut wanted = self.region_attributes(from, class, &call.regions)?;
+        self.require_context(class, wanted.keys())?;
+        self.federate(from).principal.authorize_subscribing(&self.model, class)?;
+        let current = self.subscriptions.get(class, from);
+        let new =
+            wanted.keys().filter(|&&region| current.and_then(|it| it.within(region)).is_none());
+        limits::SUBSCRIBED_REGIONS.admit(self.regions.subscriptions_of(from) + new.count())?;
+
+        wanted.values_mut().for_each(|attributes| *attributes = self.public(attributes));
+        let mode = Mode::passive_if(call.passive);
+        self.resubscribe_in(from, class, &wanted, |interest, attributes| {
+            interest.add(attributes, mode)
+        });
+        Ok(())
+    }
+
+    pub(crate) fn unsubscribe_attributes_in_regions(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ClassAttributeRegions,
+    ) -> Result {
+        let class = self.object_class(call.class)?;
+        let unwanted = self.region_attributes(from, class, &call.regions)?;
+
+        self.resubscribe_in(from, class, &unwanted, Interest::remove);
+        Ok(())
+    }
+
+    pub(crate) fn subscribe_interaction(
+        &mut self,
+        from: FederateHandle,
+        call: v1::SubscribeInteractionClass,
+    ) -> Result {
+        let class = self.interaction_class(call.class)?;
+        self.federate(from).principal.authorize_subscribing(&self.model, class)?;
+
+        let mode = Mode::passive_if(call.passive);
+        self.resubscribe_interaction(from, class, |subscription, _| {
+            subscription.everywhere = Some(mode)
+        });
+        Ok(())
+    }
+
+    pub(crate) fn unsubscribe_interaction(
+        &mut self,
+        from: FederateHandle,
+        call: v1::Class,
+    ) -> Result {
+        let class = self.interaction_class(call.class)?;
+
+        self.resubscribe_interaction(from, class, |subscription, _| subscription.everywhere = None);
+        Ok(())
+    }
+
+    pub(crate) fn subscribe_interaction_in_regions(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ClassRegions,
+    ) -> Result {
+        let class = self.interaction_class(call.class)?;
+        let wanted = self.usable_regions(from, &call.regions)?;
+        self.require_context(class, &wanted)?;
+        self.federate(from).principal.authorize_subscribing(&self.model, class)?;
+        let current = self.interaction_subscriptions.get(class, from);
+        let new =
+            wanted.iter().filter(|region| !current.is_some_and(|it| it.regions.contains(region)));
+        limits::SUBSCRIBED_REGIONS.admit(self.regions.subscriptions_of(from) + new.count())?;
+
+        self.resubscribe_interaction(from, class, |subscription, regions| {
+            for region in wanted {
+                if subscription.regions.insert(region) {
+                    regions.add_subscription(region);
+                }
+                match Mode::passive_if(call.passive) {
+                    Mode::Active => subscription.active_regions.insert(region),
+                    Mode::Passive => subscription.active_regions.remove(&region),
+                };
+            }
+        });
+        Ok(())
+    }
+
+    pub(crate) fn unsubscribe_interaction_in_regions(
+        &mut self,
+        from: FederateHandle,
+        call: v1::ClassRegions,
+    ) -> Result {
+        let class = self.interaction_class(call.class)?;
+        let unwanted = self.usable_regions(from, &call.regions)?;
+
+        self.resubscribe_interaction(from, class, |subscription, regions| {
+            for region in unwanted {
+                if subscription.regions.remove(&region) {
+                    regions.remove_subscription(region);
+                }
+                subscription.active_regions.remove(&region);
+            }
+        });
+        Ok(())
+    }
+
+    /// Ends the subscriptions of a federate that is leaving. Its objects are left to the caller.
+    pub(super) fn drop_subscriptions(&mut self, federate: FederateHandle) {
+        let object_classes = self.subscriptions.classes_of(federate);
+        let interaction_classes = self.interaction_subscriptions.classes_of(federate);
+        let mut regions = Vec::new();
+        for &class in &object_classes {
+            regions
+                .extend(self.subscriptions.remove(class, federate).unwrap_or_default().regions());
+        }
+        for &class in &interaction_classes {
+            regions.extend(
+                self.interaction_subscriptions.remove(class, federate).unwrap_or_default().regions,
+            );
+        }
+        regions.into_iter().for_each(|region| self.regions.remove_subscription(region));
+        object_classes.into_iter().for_each(|class| self.advise_registrants(class));
+        interaction_classes.into_iter().for_each(|class| self.reroute_interactions(class));
+    }
+
+    /// Private attributes are left out of subscriptions, and so out of every route.
+    fn public(&self, attributes: &AttributeSet) -> AttributeSet {
+        let is_public =
+            |&handle: &_| self.model.attribute(handle).is_some_and(|it| !it.is_private());
+        attributes.iter().filter(is_public).collect()
+    }
+
+    fn resubscribe_in(
+        &mut self,
+        federate: FederateHandle,
+        class: ObjectClassHandle,
+        changes: &RegionAttributes,
+        change: impl Fn(&mut Interest, &AttributeSet),
+    ) {
+        self.resubscribe(federate, class, |subscription, regions| {
+            let mut changed = Vec::new();
+            for (&region, attributes) in changes {
+                let mut after = subscription.within(region).cloned().unwrap_or_default();
+                change(&mut after, attributes);
+                let before = subscription.replace_within(region, after.clone());
+                match (before.is_empty(), after.is_empty()) {
+                    (true, false) => regions.add_subscription(region),
+                    (false, true) => regions.remove_subscription(region),
+                    _ => {}
+                }
+                changed.extend((before != after).then_some(region));
+            }
+            changed
+        });
+    }
+
+    /// Applies `change`, which returns the regions that it touched, and follows it through.
+    fn resubscribe(
+        &mut self,
+        federate: FederateHandle,
+        class: ObjectClassHandle,
+        change: impl FnOnce(&mut Subscription, &mut Regions) -> Vec<RegionHandle>,
+    ) {
+        let subscription = self.subscriptions.entry(class, federate);
+        let (everywhere, somewhere) = (subscription.everywhere.clone(), subscription.somewhere());
+        let changed_regions = change(subscription, &mut self.regions);
+        let mut concerns_all = subscription.everywhere != everywhere;
+        let somewhere_now = subscription.somewhere();
+        if subscription.is_empty() {
+            self.subscriptions.remove(class, federate);
+            // What it has yet to discover now falls to its subscription of a superclass.
+            concerns_all |= !somewhere.is_empty()
+                && self.subscriptions.closest(&self.model, class, federate).is_some();
+        }
+
+        let mut objects = BTreeSet::new();
+        if somewhere_now != somewhere {
+            self.advise_registrants(class);
+        }
+        if concerns_all || somewhere_now != somewhere {
+            let concerned = AttributeSet::union_of([&somewhere.all, &somewhere_now.all]);
+            let is_concerned =
+                |unplaced: &AttributeSet| concerns_all || unplaced.intersects(&concerned);
+            objects = self.objects.instances(&self.model, class, is_concerned);
+        }
+        let near =
+            |region| self.regions.for_updates.near(self.regions[region].extent(), &self.model);
+        let mut nearby = BTreeSet::new();
+        nearby.extend(changed_regions.into_iter().flat_map(near));
+        let nearby = nearby.into_iter().flat_map(|region| self.regions[region].objects());
+        objects
+            .extend(nearby.filter(|&object| self.objects[object].class.is_a(class, &self.model)));
+        self.review(federate, objects);
+    }
+
+    fn advise_registrants(&mut self, subscribed: ObjectClassHandle) {
+        for (class, publisher) in self.publications.below(&self.model, subscribed) {
+            self.advise_registration(class, publisher);
+        }
+    }
+
+    fn resubscribe_interaction(
+        &mut self,
+        federate: FederateHandle,
+        class: InteractionClassHandle,
+        change: impl FnOnce(&mut InteractionSubscription, &mut Regions),
+    ) {
+        let outline = |it: &InteractionSubscription| (it.everywhere, it.is_empty(), it.is_active());
+        let subscription = self.interaction_subscriptions.entry(class, federate);
+        let before = outline(subscription);
+        change(subscription, &mut self.regions);
+        let after = outline(subscription);
+        if subscription.is_empty() {
+            self.interaction_subscriptions.remove(class, federate);
+        }
+        if after != before {
+            self.reroute_interactions(class);
+        }
+    }
+
+    fn reroute_interactions(&mut self, subscribed: InteractionClassHandle) {
+        for class in subscribed.family(&self.model) {
+            self.interaction_routes.remove(&class);
+        }
+        for (class, publisher) in self.interaction_publications.below(&self.model, subscribed) {
+            self.advise_sending(class, publisher);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The geometry of regions.
+
+use muster_fom::{DimensionHandle, Model};
+use smallvec::SmallVec;
+
+use crate::lineage::Class;
+
+/// From `lower` up to, but without, `upper`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Span {
+    pub(crate) lower: u64,
+    pub(crate) upper: u64,
+}
+
+impl Span {
+    pub(super) const ALL: Self = Self { lower: 0, upper: u64::MAX };
+
+    pub(super) fn overlaps(self, other: Self) -> bool {
+        self.lower < other.upper && other.lower < self.upper
+    }
+}
+
+/// A span in each of some dimensions, in the order of their handles.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Extent(pub(super) SmallVec<[(DimensionHandle, Span); 3]>);
+
+impl Extent {
+    pub(super) fn dimensions(&self) -> impl Iterator<Item = DimensionHandle> {
+        self.0.iter().map(|&(dimension, _)| dimension)
+    }
+
+    pub(super) fn span(&self, dimension: DimensionHandle) -> Option<Span> {
+        self.0.iter().find(|&&(own, _)| own == dimension).map(|&(_, span)| span)
+    }
+
+    fn span_or_default(&self, model: &Model, dimension: DimensionHandle) -> Option<Span> {
+        self.span(dimension).or_else(|| {
+            let range = model.dimension(dimension)?.default_range()?;
+            Some(Span { lower: range.start, upper: range.end })
+        })
+    }
+
+    /// Whether the two share a dimension and overlap in all that they share. Each is used at a
+    /// class, and has the default range in those of the class's dimensions that it leaves out.
+    pub(crate) fn overlaps<C: Class>(
+        &self,
+        class: C,
+        other: &Self,
+        other_class: C,
+        model: &Model,
+    ) -> bool {
+        let theirs = other_class.dimensions(model);
+        let shared = class.dimensions(model).iter().filter(|it| theirs.binary_search(it).is_ok());
+        let mut verdicts = shared.filter_map(|&dimension| {
+            let own = self.span_or_default(model, dimension)?;
+            Some(own.overlaps(other.span_or_default(model, dimension)?))
+        });
+        verdicts.next() == Some(true) && verdicts.all(|overlaps| overlaps)
+    }
+
+    /// Whether moving from here to `after` begins or ends an overlap with `other` in a dimension.
+    pub(crate) fn crosses(&self, after: &Self, other: &Self, model: &Model) -> bool {
+        self.0.iter().zip(&after.0).any(|(&(dimension, before), &(_, after))| {
+            let other = other.span_or_default(model, dimension);
+            other.is_some_and(|other| before.overlaps(other) != after.overlaps(other))
+        })
+    }
+}

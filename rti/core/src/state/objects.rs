@@ -1,0 +1,221 @@
+//! Object instances, and who knows them.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    ops::{Index, IndexMut},
+};
+
+use muster_fom::{Model, ObjectClassHandle};
+use muster_proto::{FederateHandle, ObjectHandle};
+use rustc_hash::FxHashMap;
+
+use super::{Interest, Ownership};
+use crate::{attribute_set::AttributeSet, guards::RegionAttributes, lineage::Class};
+
+pub(crate) struct Object {
+    /// The class that it was registered as.
+    pub(crate) class: ObjectClassHandle,
+    pub(crate) name: Box<str>,
+    pub(crate) registrant: FederateHandle,
+    pub(crate) ownership: Ownership,
+    /// Sorted by federate. Every owner and every requester is among them.
+    pub(crate) knowers: Vec<Knower>,
+    /// The knowers grouped by scope, or `None` if a scope has changed since the last update.
+    views: Option<Vec<View>>,
+    /// The attributes that their owners update in the default region.
+    unplaced: AttributeSet,
+}
+
+/// What ties one federate to one object.
+pub(crate) struct Knower {
+    pub(crate) federate: FederateHandle,
+    /// The class that it knows the object by, which never changes.
+    pub(crate) class: ObjectClassHandle,
+    /// What it reflects.
+    scope: Interest,
+    /// Its regions for updates. They count for an attribute while it owns that attribute.
+    pub(crate) regions: RegionAttributes,
+    /// The attributes on offer that it has heard of.
+    pub(crate) offered: AttributeSet,
+}
+
+/// The federates that reflect exactly these attributes.
+pub(crate) struct View {
+    pub(crate) attributes: AttributeSet,
+    pub(crate) federates: Vec<FederateHandle>,
+}
+
+impl Knower {
+    pub(crate) fn scope(&self) -> &Interest {
+        &self.scope
+    }
+}
+
+impl Object {
+    fn position(&self, federate: FederateHandle) -> Result<usize, usize> {
+        self.knowers.binary_search_by_key(&federate, |knower| knower.federate)
+    }
+
+    pub(crate) fn knower(&self, federate: FederateHandle) -> Option<&Knower> {
+        self.position(federate).ok().map(|at| &self.knowers[at])
+    }
+
+    pub(crate) fn knower_mut(&mut self, federate: FederateHandle) -> Option<&mut Knower> {
+        self.position(federate).ok().map(|at| &mut self.knowers[at])
+    }
+
+    pub(crate) fn add_knower(&mut self, federate: FederateHandle, class: ObjectClassHandle) {
+        if let Err(at) = self.position(federate) {
+            let (scope, regions, offered) = Default::default();
+            self.knowers.insert(at, Knower { federate, class, scope, regions, offered });
+        }
+    }
+
+    pub(crate) fn remove_knower(&mut self, federate: FederateHandle) -> Option<Knower> {
+        self.views = None;
+        self.position(federate).ok().map(|at| self.knowers.remove(at))
+    }
+
+    /// Sets what a knower reflects. Returns what it reflected before, if that differs.
+    pub(crate) fn set_scope(
+        &mut self,
+        federate: FederateHandle,
+        scope: &Interest,
+    ) -> Option<Interest> {
+        let knower = self.knower_mut(federate).filter(|knower| knower.scope != *scope)?;
+        let before = mem::replace(&mut knower.scope, scope.clone());
+        self.views = None;
+        Some(before)
+    }
+
+    pub(crate) fn views(&mut self) -> &[View] {
+        self.views.get_or_insert_with(|| {
+            let mut views = BTreeMap::<&AttributeSet, Vec<_>>::new();
+            for knower in self.knowers.iter().filter(|knower| !knower.scope.is_empty()) {
+                views.entry(&knower.scope.all).or_default().push(knower.federate);
+            }
+            let view = |(attributes, federates): (&AttributeSet, _)| View {
+                attributes: attributes.clone(),
+                federates,
+            };
+            views.into_iter().map(view).collect()
+        })
+    }
+
+    /// Each owner as a knower, with what it owns.
+    pub(crate) fn owners(&self) -> impl Iterator<Item = (&Knower, &AttributeSet)> {
+        let holdings = self.ownership.holdings.iter();
+        holdings.filter_map(|holding| Some((self.knower(holding.owner)?, &holding.attributes)))
+    }
+
+    pub(crate) fn unplaced(&self) -> &AttributeSet {
+        &self.unplaced
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Objects {
+    /// Never iterated, since its order is arbitrary.
+    by_handle: FxHashMap<ObjectHandle, Object>,
+    /// By class and then by unplaced attributes, so that a subscriber with regions finds the objects
+    /// that have none without looking at those that do.
+    shelves: BTreeMap<ObjectClassHandle, BTreeMap<AttributeSet, BTreeSet<ObjectHandle>>>,
+    registered: u64,
+}
+
+impl Objects {
+    pub(crate) fn len(&self) -> usize {
+        self.by_handle.len()
+    }
+
+    pub(crate) fn get(&self, object: ObjectHandle) -> Option<&Object> {
+        self.by_handle.get(&object)
+    }
+
+    pub(crate) fn get_mut(&mut self, object: ObjectHandle) -> Option<&mut Object> {
+        self.by_handle.get_mut(&object)
+    }
+
+    /// Adds an object that no one knows or owns yet.
+    pub(crate) fn add(
+        &mut self,
+        class: ObjectClassHandle,
+        name: Option<String>,
+        registrant: FederateHandle,
+    ) -> ObjectHandle {
+        self.registered += 1;
+        let handle = ObjectHandle::from_raw(self.registered);
+        // Federates cannot reserve a name that begins with "HLA".
+        let name = name.unwrap_or_else(|| format!("HLAobject{}", handle.raw())).into();
+        let (ownership, knowers, views, unplaced) = Default::default();
+        let object = Object { class, name, registrant, ownership, knowers, views, unplaced };
+        self.shelve(handle, class, AttributeSet::default());
+        self.by_handle.insert(handle, object);
+        handle
+    }
+
+    pub(crate) fn remove(&mut self, handle: ObjectHandle) -> Option<Object> {
+        let object = self.by_handle.remove(&handle)?;
+        self.unshelve(handle, object.class, &object.unplaced);
+        Some(object)
+    }
+
+    /// Works out `unplaced` again, after a change of owners or of their regions.
+    pub(crate) fn reshelve(&mut self, handle: ObjectHandle) {
+        let object = &mut self[handle];
+        let mut unplaced = AttributeSet::default();
+        for (owner, owned) in object.owners() {
+            unplaced |= &(owned - &AttributeSet::union_of(owner.regions.values()));
+        }
+        if unplaced != object.unplaced {
+            let (class, before) =
+                (object.class, mem::replace(&mut object.unplaced, unplaced.clone()));
+            self.unshelve(handle, class, &before);
+            self.shelve(handle, class, unplaced);
+        }
+    }
+
+    /// The instances of a class and its subclasses whose unplaced attributes pass a test.
+    pub(crate) fn instances(
+        &self,
+        model: &Model,
+        class: ObjectClassHandle,
+        unplaced: impl Fn(&AttributeSet) -> bool,
+    ) -> BTreeSet<ObjectHandle> {
+        let shelves = class.family(model).into_iter().filter_map(|class| self.shelves.get(&class));
+        let chosen = shelves.flatten().filter(|(attributes, _)| unplaced(attributes));
+        chosen.flat_map(|(_, objects)| objects).copied().collect()
+    }
+
+    fn shelve(&mut self, handle: ObjectHandle, class: ObjectClassHandle, unplaced: AttributeSet) {
+        self.shelves.entry(class).or_default().entry(unplaced).or_default().insert(handle);
+    }
+
+    fn unshelve(
+        &mut self,
+        handle: ObjectHandle,
+        class: ObjectClassHandle,
+        unplaced: &AttributeSet,
+    ) {
+        let shelves = self.shelves.entry(class).or_default();
+        if shelves.get_mut(unplaced).is_some_and(|shelf| shelf.remove(&handle) && shelf.is_empty())
+        {
+            shelves.remove(unplaced);
+        }
+    }
+}
+
+impl Index<ObjectHandle> for Objects {
+    type Output = Object;
+
+    fn index(&self, object: ObjectHandle) -> &Object {
+        &self.by_handle[&object]
+    }
+}
+
+impl IndexMut<ObjectHandle> for Objects {
+    fn index_mut(&mut self, object: ObjectHandle) -> &mut Object {
+        self.get_mut(object).expect("nothing refers to a deleted object")
+    }
+}

@@ -1,0 +1,103 @@
+//! Finds the regions near an extent without looking at the others.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use muster_fom::{DimensionHandle, Model};
+use muster_proto::RegionHandle;
+use rstar::{AABB, RTree, RTreeObject};
+use smallvec::SmallVec;
+
+use super::{Extent, Span};
+
+/// How many of a region's dimensions are indexed. The rest are left to the exact test.
+const AXES: usize = 3;
+
+type Dimensions = SmallVec<[DimensionHandle; AXES]>;
+
+#[derive(Default)]
+pub(crate) struct RegionIndex {
+    spaces: BTreeMap<Dimensions, Space>,
+}
+
+/// The regions that have one set of dimensions.
+#[derive(Default)]
+struct Space {
+    tree: RTree<Bounds>,
+    /// The tree holds equal bounds once, since it could tell them apart only by a scan.
+    regions: BTreeMap<Bounds, BTreeSet<RegionHandle>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Bounds([Span; AXES]);
+
+impl Bounds {
+    fn of(extent: &Extent, dimensions: &[DimensionHandle]) -> Self {
+        // A spare axis has some width, because the tree arranges itself by volume.
+        let spare = Span { lower: 0, upper: 1 };
+        let span = |&dimension| extent.span(dimension).unwrap_or(Span::ALL);
+        Self(std::array::from_fn(|axis| dimensions.get(axis).map_or(spare, span)))
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).all(|(own, other)| own.overlaps(other))
+    }
+}
+
+impl RTreeObject for Bounds {
+    type Envelope = AABB<[f64; AXES]>;
+
+    // Rounding keeps order and an envelope includes its edges, so no overlap is lost.
+    fn envelope(&self) -> Self::Envelope {
+        let (lower, upper) = (self.0.map(|span| span.lower), self.0.map(|span| span.upper));
+        AABB::from_corners(lower.map(|bound| bound as f64), upper.map(|bound| bound as f64))
+    }
+}
+
+impl RegionIndex {
+    pub(super) fn insert(&mut self, region: RegionHandle, extent: &Extent) {
+        let dimensions: Dimensions = extent.dimensions().collect();
+        let bounds = Bounds::of(extent, &dimensions);
+        let space = self.spaces.entry(dimensions).or_default();
+        let regions = space.regions.entry(bounds).or_default();
+        if regions.is_empty() {
+            space.tree.insert(bounds);
+        }
+        regions.insert(region);
+    }
+
+    pub(super) fn remove(&mut self, region: RegionHandle, extent: &Extent) {
+        let dimensions: Dimensions = extent.dimensions().collect();
+        let bounds = Bounds::of(extent, &dimensions);
+        let Some(space) = self.spaces.get_mut(&dimensions) else { return };
+        let Some(regions) = space.regions.get_mut(&bounds) else { return };
+        regions.remove(&region);
+        if regions.is_empty() {
+            space.regions.remove(&bounds);
+            space.tree.remove(&bounds);
+        }
+        if space.regions.is_empty() {
+            self.spaces.remove(&dimensions);
+        }
+    }
+
+    /// Every region that overlaps `extent`, and perhaps some more. Their order means nothing.
+    pub(crate) fn near(
+        &self,
+        extent: &Extent,
+        model: &Model,
+    ) -> impl Iterator<Item = RegionHandle> {
+        // Regions without a common dimension can meet only through a default range.
+        let can_meet = |dimensions: &Dimensions| {
+            dimensions.iter().any(|&dimension| extent.span(dimension).is_some())
+                || model.dimensions().any(|dimension| dimension.default_range().is_some())
+        };
+        self.spaces.iter().filter(move |(dimensions, _)| can_meet(dimensions)).flat_map(
+            |(dimensions, space)| {
+                let wanted = Bounds::of(extent, dimensions);
+                let touching = space.tree.locate_in_envelope_intersecting(wanted.envelope());
+                let overlapping = touching.filter(move |bounds| bounds.overlaps(&wanted));
+                overlapping.flat_map(|bounds| &space.regions[bounds]).copied()
+            },
+        )
+    }
+}

@@ -1,0 +1,169 @@
+//! Regions, what each is used for, and where they lie.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Index,
+};
+
+use muster_fom::DimensionHandle;
+use muster_proto::{FederateHandle, ObjectHandle, RegionHandle};
+use rustc_hash::FxHashMap;
+
+use super::{Extent, Span, region_index::RegionIndex};
+
+/// A region's dimensions, each with the span that was last set.
+pub(crate) type Draft = BTreeMap<DimensionHandle, Option<Span>>;
+
+pub(crate) struct Region {
+    pub(crate) creator: FederateHandle,
+    pub(crate) draft: Draft,
+    committed: Option<Extent>,
+    /// Those that it is associated with for updates.
+    objects: BTreeSet<ObjectHandle>,
+    /// At how many classes it is subscribed with.
+    subscriptions: usize,
+}
+
+impl Region {
+    pub(crate) fn committed(&self) -> Option<&Extent> {
+        self.committed.as_ref()
+    }
+
+    pub(crate) fn extent(&self) -> &Extent {
+        self.committed().expect("a region is committed before it is used")
+    }
+
+    pub(crate) fn objects(&self) -> impl Iterator<Item = ObjectHandle> {
+        self.objects.iter().copied()
+    }
+
+    pub(crate) fn is_for_updates(&self) -> bool {
+        !self.objects.is_empty()
+    }
+
+    pub(crate) fn is_for_subscriptions(&self) -> bool {
+        self.subscriptions > 0
+    }
+}
+
+#[derive(Default)]
+struct Holdings {
+    regions: BTreeSet<RegionHandle>,
+    subscriptions: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Regions {
+    /// Never iterated, since its order is arbitrary.
+    by_handle: FxHashMap<RegionHandle, Region>,
+    by_creator: BTreeMap<FederateHandle, Holdings>,
+    created: u64,
+    pub(crate) for_updates: RegionIndex,
+    pub(crate) for_subscriptions: RegionIndex,
+}
+
+impl Regions {
+    pub(crate) fn get(&self, region: RegionHandle) -> Option<&Region> {
+        self.by_handle.get(&region)
+    }
+
+    pub(crate) fn count_of(&self, creator: FederateHandle) -> usize {
+        self.by_creator.get(&creator).map_or(0, |holdings| holdings.regions.len())
+    }
+
+    pub(crate) fn subscriptions_of(&self, creator: FederateHandle) -> usize {
+        self.by_creator.get(&creator).map_or(0, |holdings| holdings.subscriptions)
+    }
+
+    pub(crate) fn create(&mut self, creator: FederateHandle, draft: Draft) -> RegionHandle {
+        self.created += 1;
+        let handle = RegionHandle::from_raw(self.created);
+        let region =
+            Region { creator, draft, committed: None, objects: BTreeSet::new(), subscriptions: 0 };
+        self.by_handle.insert(handle, region);
+        self.by_creator.entry(creator).or_default().regions.insert(handle);
+        handle
+    }
+
+    /// Deletes a region that is no longer in use.
+    pub(crate) fn delete(&mut self, handle: RegionHandle) {
+        if let Some(region) = self.by_handle.remove(&handle) {
+            self.by_creator.entry(region.creator).or_default().regions.remove(&handle);
+        }
+    }
+
+    /// Deletes a federate's regions, which are no longer in use.
+    pub(crate) fn delete_all(&mut self, creator: FederateHandle) {
+        for handle in self.by_creator.remove(&creator).unwrap_or_default().regions {
+            self.by_handle.remove(&handle);
+        }
+    }
+
+    pub(crate) fn set_draft(&mut self, handle: RegionHandle, draft: Draft) {
+        existing(&mut self.by_handle, handle).draft = draft;
+    }
+
+    /// Makes a complete draft the region's extent. Returns the former extent if the region moved.
+    pub(crate) fn commit(&mut self, handle: RegionHandle) -> Option<Extent> {
+        let region = existing(&mut self.by_handle, handle);
+        let spans = region.draft.iter().filter_map(|(&dimension, &span)| Some((dimension, span?)));
+        let before = region.committed.replace(Extent(spans.collect()));
+        let before = before.filter(|before| before != region.extent())?;
+        for (index, is_used) in [
+            (&mut self.for_updates, region.is_for_updates()),
+            (&mut self.for_subscriptions, region.is_for_subscriptions()),
+        ] {
+            if is_used {
+                index.remove(handle, &before);
+                index.insert(handle, region.extent());
+            }
+        }
+        Some(before)
+    }
+
+    pub(crate) fn add_object(&mut self, handle: RegionHandle, object: ObjectHandle) {
+        let region = existing(&mut self.by_handle, handle);
+        if !region.is_for_updates() {
+            self.for_updates.insert(handle, region.extent());
+        }
+        region.objects.insert(object);
+    }
+
+    pub(crate) fn remove_object(&mut self, handle: RegionHandle, object: ObjectHandle) {
+        let region = existing(&mut self.by_handle, handle);
+        region.objects.remove(&object);
+        if !region.is_for_updates() {
+            self.for_updates.remove(handle, region.extent());
+        }
+    }
+
+    pub(crate) fn add_subscription(&mut self, handle: RegionHandle) {
+        let region = existing(&mut self.by_handle, handle);
+        if !region.is_for_subscriptions() {
+            self.for_subscriptions.insert(handle, region.extent());
+        }
+        region.subscriptions += 1;
+        self.by_creator.entry(region.creator).or_default().subscriptions += 1;
+    }
+
+    pub(crate) fn remove_subscription(&mut self, handle: RegionHandle) {
+        let region = existing(&mut self.by_handle, handle);
+        region.subscriptions -= 1;
+        self.by_creator.entry(region.creator).or_default().subscriptions -= 1;
+        if !region.is_for_subscriptions() {
+            self.for_subscriptions.remove(handle, region.extent());
+        }
+    }
+}
+
+fn existing(regions: &mut FxHashMap<RegionHandle, Region>, handle: RegionHandle) -> &mut Region {
+    regions.get_mut(&handle).expect("a region that is in use is never deleted")
+}
+
+impl Index<RegionHandle> for Regions {
+    type Output = Region;
+
+    fn index(&self, region: RegionHandle) -> &Region {
+        &self.by_handle[&region]
+    }
+}
