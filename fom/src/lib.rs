@@ -11,7 +11,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod codec;
 mod error;
+mod generate;
 mod handle;
 mod merge;
 mod model;
@@ -22,8 +24,13 @@ mod switches;
 #[expect(dead_code, reason = "the writers and codecs read the rest")]
 mod tables;
 mod text;
+pub mod typed;
 
+#[doc(hidden)]
+pub use codec::wire;
+pub use codec::{DecodeError, EncodeError};
 pub use error::{Diagnostic, Error, ErrorKind};
+pub use generate::RustGenerator;
 pub use handle::{
     AttributeHandle, DimensionHandle, InteractionClassHandle, ObjectClassHandle, ParameterHandle,
     TransportationHandle,

@@ -5,11 +5,14 @@ mod json;
 mod link;
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fmt;
+use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 pub use items::*;
 
+use crate::codec::layout::Layouts;
 use crate::error::{Diagnostic, Error, Report};
 use crate::handle::*;
 use crate::names::{NameNotFound, hint};
@@ -17,7 +20,7 @@ use crate::source::{MAX_SET_BYTES, Source, set_too_large};
 use crate::switches::Switches;
 use crate::tables::{Kind, ModuleRow, Row, Table, Tables};
 use crate::text::File;
-use crate::{merge, read};
+use crate::{codec, merge, read};
 
 static BUILTIN: LazyLock<Model> = LazyLock::new(|| {
     Model::assemble(merge::builtin(), Vec::new(), Report::default())
@@ -32,6 +35,7 @@ struct Inner {
     tables: Tables,
     modules: Vec<ModuleRow>,
     items: link::Items,
+    layouts: Layouts,
     warnings: Vec<Diagnostic>,
     tables_json: OnceLock<String>,
 }
@@ -80,10 +84,22 @@ impl Model {
         Self::assemble(tables, rows, report)
     }
 
-    fn assemble(tables: Tables, modules: Vec<ModuleRow>, report: Report) -> Result<Self, Error> {
+    fn assemble(
+        tables: Tables,
+        modules: Vec<ModuleRow>,
+        mut report: Report,
+    ) -> Result<Self, Error> {
+        let layouts = codec::plan(&tables, &mut report);
         let warnings = report.finish()?;
         let items = link::link(&tables)?;
-        Ok(Self(Arc::new(Inner { tables, modules, items, warnings, tables_json: OnceLock::new() })))
+        Ok(Self(Arc::new(Inner {
+            tables,
+            modules,
+            items,
+            layouts,
+            warnings,
+            tables_json: OnceLock::new(),
+        })))
     }
 
     /// Whether both say the same with the same handles, as after an `extend` that added nothing.
@@ -253,6 +269,25 @@ impl Model {
             let (path, noun) = (tree.short_path(class), kind.member_noun());
             NameNotFound::new(format_args!("`{path}` has no {noun} `{name}`{hint}"))
         })
+    }
+
+    /// The module that stands for the set: the only one that no other imports.
+    pub(crate) fn main_module(&self) -> Option<&ModuleRow> {
+        let modules = &self.0.modules;
+        let imports = modules.iter().flat_map(|module| &module.imports);
+        let imported: HashSet<_> =
+            imports.flat_map(|import| Path::new(&**import).file_stem()).collect();
+        let is_imported = |module: &ModuleRow| {
+            let folder = Path::new(&module.name).parent().and_then(Path::file_stem);
+            imported.contains(OsStr::new(module.stem()))
+                || folder.is_some_and(|folder| imported.contains(folder))
+        };
+        let mut tops = modules.iter().filter(|module| !is_imported(module));
+        tops.next().filter(|_| tops.next().is_none())
+    }
+
+    pub(crate) fn layouts(&self) -> &Layouts {
+        &self.0.layouts
     }
 
     pub(crate) fn tables(&self) -> &Tables {

@@ -208,6 +208,15 @@ impl Tree {
         self.lineage(class).find_map(|ancestor| self.declared_member(ancestor, name))
     }
 
+    /// What a class inherits and declares, from the root down, without members that others hide.
+    pub fn visible_members(&self, class: usize) -> impl Iterator<Item = usize> {
+        let lineage: Vec<_> = self.lineage(class).collect();
+        let members =
+            lineage.into_iter().rev().flat_map(|ancestor| self.declared(ancestor)).copied();
+        members
+            .filter(move |&member| self.member(class, &self.members[member].name) == Some(member))
+    }
+
     /// The class, its parent, and so on up to the root.
     pub fn lineage(&self, class: usize) -> impl Iterator<Item = usize> + Clone {
         std::iter::successors(Some(class), |&class| self.classes[class].parent_index())

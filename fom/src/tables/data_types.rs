@@ -38,6 +38,25 @@ pub(crate) struct DataType {
     pub details: Details,
 }
 
+impl DataType {
+    /// The element and the length, if this is an array that TOML writes in brackets.
+    pub fn inline_form(&self) -> Option<(&str, Option<u32>)> {
+        let Shape::Array { element: Some(element), cardinality: Some(cardinality), encoding } =
+            &self.shape
+        else {
+            return None;
+        };
+        let length = match cardinality.0[..] {
+            [Cardinality::DYNAMIC] => None,
+            [(least, most)] if least == most => Some(most),
+            _ => return None,
+        };
+        let is_plain = encoding.as_deref() == Some(Encoding::usual_for(cardinality).word());
+        (is_plain && self.name.text == inline_array_name(element, length))
+            .then_some((element, length))
+    }
+}
+
 /// A part is `None` when no module has stated it.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

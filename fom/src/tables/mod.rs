@@ -101,6 +101,19 @@ impl Tables {
         of_members.chain(of_dimensions).chain(of_types)
     }
 
+    /// For each data type, whether anything that modules have declared needs it.
+    pub fn used_types(&self) -> Vec<bool> {
+        let mut is_used = vec![false; self.data_types.len()];
+        let mut pending: Vec<_> = self.type_references().collect();
+        while let Some(name) = pending.pop() {
+            if let Some(id) = self.data_types.position(name).filter(|&id| !is_used[id]) {
+                is_used[id] = true;
+                pending.extend(self.data_types[id].shape.parts());
+            }
+        }
+        is_used
+    }
+
     pub fn undefined_type<'a>(&'a self, name: &'a str) -> impl fmt::Display {
         let hint =
             hint(name, PRIMITIVES.iter().map(|(short, _)| *short).chain(self.data_types.names()));
@@ -121,6 +134,16 @@ pub(crate) struct ModuleRow {
     pub imports: Vec<Name>,
     #[serde(skip)]
     pub identification: Vec<Fact>,
+}
+
+impl ModuleRow {
+    /// The name of the source, without folder or extension.
+    pub fn stem(&self) -> &str {
+        std::path::Path::new(&self.name)
+            .file_stem()
+            .and_then(|stem| stem.to_str())
+            .unwrap_or(&self.name)
+    }
 }
 
 /// A name, with the place where it was written.
