@@ -10,7 +10,7 @@ pub(crate) const SYNCHRONIZATION_POINTS: Limit = Limit(1_024, "open synchronizat
 pub(crate) const RESERVED_NAMES: Limit = Limit(100_000, "names reserved by one federate");
 pub(crate) const REGIONS: Limit = Limit(16_384, "regions of one federate");
 pub(crate) const SUBSCRIBED_REGIONS: Limit =
-    Limit(65_536, "pairs of a class and a region in one federate's subscriptions");
+    Limit(32_768, "pairs of a class and a region in one federate's subscriptions");
 pub(crate) const REGIONS_IN_A_CALL: Limit = Limit(REGIONS.0, "regions in one call");
 pub(crate) const REGIONS_OF_AN_OBJECT: Limit =
     Limit(64, "regions that one federate associates with one object");

@@ -1,0 +1,159 @@
+//! Runs scripts of calls, and shows callbacks as lines such as `b c: reflect #1 Position`.
+
+pub mod calls;
+pub mod names;
+mod render;
+
+use std::time::Duration;
+
+pub use calls::*;
+use muster_fom::Model;
+use muster_proto::{Exception, FederateHandle};
+pub use muster_proto::{
+    ExceptionKind,
+    v1::{self, ResignAction, Switch, call::Service, callback::Kind, reply::Outcome},
+};
+pub use muster_rti_core::{Federation, Input, Principal, merge_modules};
+pub use names::*;
+
+pub const A: FederateHandle = FederateHandle::from_raw(1);
+pub const B: FederateHandle = FederateHandle::from_raw(2);
+pub const C: FederateHandle = FederateHandle::from_raw(3);
+pub const D: FederateHandle = FederateHandle::from_raw(4);
+pub const STRANGER: FederateHandle = FederateHandle::from_raw(UNKNOWN);
+
+/// Writes a module of tests for each service, with a test for each exception.
+macro_rules! refusals {
+    ($world:expr; $($service:ident { $($exception:ident: $from:expr, $call:expr;)+ })+) => {$(
+        #[allow(non_snake_case)]
+        mod $service {
+            use super::*;
+
+            $(#[test]
+            fn $exception() {
+                $world.call($from, $call).is_refused(ExceptionKind::$exception);
+            })+
+
+            #[test]
+            fn FederateNotExecutionMember() {
+                let mut world = $world;
+                $(world.call(STRANGER, $call).is_refused(ExceptionKind::FederateNotExecutionMember);)+
+            }
+        }
+    )+};
+}
+
+pub struct World {
+    pub federation: Federation,
+}
+
+/// What came of one input.
+#[derive(Debug, PartialEq)]
+#[must_use]
+pub struct Step {
+    pub result: Result<Option<Outcome>, Exception>,
+    pub deliveries: Vec<(Vec<FederateHandle>, Kind)>,
+}
+
+impl World {
+    pub fn empty(model: Model) -> Self {
+        Self { federation: Federation::new("tests", model) }
+    }
+
+    /// A, B and C have joined.
+    pub fn new() -> Self {
+        Self::of(MODEL.clone())
+    }
+
+    /// As `new`, with switches set in the model.
+    pub fn with_switches(switches: &str) -> Self {
+        let modules = [module(MODEL_TEXT), module(&format!("[switches]\n{switches}"))];
+        Self::of(merge_modules(None, &modules).unwrap())
+    }
+
+    fn of(model: Model) -> Self {
+        let mut world = Self::empty(model);
+        for name in ["a", "b", "c"] {
+            world.join(named(name)).succeeds();
+        }
+        world
+    }
+
+    pub fn input(&mut self, input: Input) -> Step {
+        let result = self.federation.handle(input, Duration::ZERO);
+        let mut deliveries = Vec::new();
+        while let Some(delivery) = self.federation.poll_delivery() {
+            deliveries.push((delivery.to.to_vec(), delivery.callback));
+        }
+        Step { result, deliveries }
+    }
+
+    pub fn join(&mut self, request: v1::JoinFederationExecution) -> Step {
+        self.join_as(request, Principal::default())
+    }
+
+    pub fn join_as(&mut self, request: v1::JoinFederationExecution, principal: Principal) -> Step {
+        let model = merge_modules(Some(self.federation.model()), &request.modules).unwrap();
+        self.input(Input::Join { request: Box::new(request), model, principal })
+    }
+
+    pub fn lose(&mut self, federate: FederateHandle) -> Step {
+        self.input(Input::Lost { federate, reason: "killed".into() })
+    }
+
+    pub fn call(&mut self, from: FederateHandle, service: Service) -> Step {
+        self.input(Input::Call { from, service })
+    }
+
+    /// Makes calls that have to succeed, whatever callbacks they cause.
+    #[track_caller]
+    pub fn given(mut self, from: FederateHandle, calls: impl IntoIterator<Item = Service>) -> Self {
+        for service in calls {
+            self.call(from, service).succeeds();
+        }
+        self
+    }
+}
+
+impl Step {
+    #[track_caller]
+    pub fn succeeds(self) -> Option<Outcome> {
+        self.result.unwrap()
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        self.deliveries.iter().map(|(to, callback)| render::line(to, callback)).collect()
+    }
+
+    /// It succeeded, with exactly these callbacks.
+    #[track_caller]
+    pub fn tells<const N: usize>(self, expected: [&str; N]) -> Option<Outcome> {
+        let lines = self.lines();
+        let outcome = self.succeeds();
+        assert_eq!(lines, expected);
+        outcome
+    }
+
+    /// It gave this answer, and no callback.
+    #[track_caller]
+    pub fn answers(self, expected: Outcome) {
+        assert_eq!(self.tells([]), Some(expected));
+    }
+
+    /// It was refused, and caused no callback. Returns the details.
+    #[track_caller]
+    pub fn is_refused(self, expected: ExceptionKind) -> String {
+        assert_eq!(self.lines(), [""; 0]);
+        let exception = self.result.unwrap_err();
+        assert_eq!(exception.kind(), expected, "{exception}");
+        exception.details().into()
+    }
+}
+
+pub fn named(name: &str) -> v1::JoinFederationExecution {
+    v1::JoinFederationExecution { name: name.into(), ..Default::default() }
+}
+
+pub fn module(text: &str) -> v1::FomModule {
+    v1::FomModule { name: "module.toml".into(), content: text.to_owned().into() }
+}

@@ -1,0 +1,98 @@
+//! Callbacks in a few words each.
+
+use muster_fom::{InteractionClassHandle, ObjectClassHandle};
+use muster_proto::FederateHandle;
+
+use super::{Kind, MODEL, attribute_name, parameter_name, v1};
+
+pub fn line(to: &[FederateHandle], callback: &Kind) -> String {
+    format!("{}: {}", federates(to.iter().map(|federate| federate.raw())), words(callback))
+}
+
+fn words(callback: &Kind) -> String {
+    match callback {
+        Kind::ReflectAttributeValues(it) => {
+            let values = attributes(it.values.iter().map(|value| value.handle));
+            format!("reflect #{} {values}{}", it.object, tag(&it.tag))
+        }
+        Kind::ReceiveInteraction(it) => {
+            let values = it.values.iter().filter_map(|value| parameter_name(value.handle));
+            let words: Vec<_> = [interaction_class(it.class)].into_iter().chain(values).collect();
+            format!("receive {}{}", words.join(" "), tag(&it.tag))
+        }
+        Kind::SynchronizationPointRegistrationSucceeded(it) => format!("registered {}", it.label),
+        Kind::SynchronizationPointRegistrationFailed(it) => {
+            format!("not registered {}: {:?}", it.label, it.reason())
+        }
+        Kind::AnnounceSynchronizationPoint(it) => format!("announce {}{}", it.label, tag(&it.tag)),
+        Kind::FederationSynchronized(it) => {
+            format!("synchronized {}, failed [{}]", it.label, federates(it.failed.iter().copied()))
+        }
+        Kind::StartRegistrationForObjectClass(it) => format!("start {}", object_class(it.class)),
+        Kind::StopRegistrationForObjectClass(it) => format!("stop {}", object_class(it.class)),
+        Kind::TurnInteractionsOn(it) => format!("turn on {}", interaction_class(it.class)),
+        Kind::TurnInteractionsOff(it) => format!("turn off {}", interaction_class(it.class)),
+        Kind::ObjectInstanceNameReservationSucceeded(it) => format!("reserved {}", it.name),
+        Kind::ObjectInstanceNameReservationFailed(it) => format!("not reserved {}", it.name),
+        Kind::MultipleObjectInstanceNameReservationSucceeded(it) => {
+            format!("reserved all {}", it.names.join(" "))
+        }
+        Kind::MultipleObjectInstanceNameReservationFailed(it) => {
+            format!("reserved none {}", it.names.join(" "))
+        }
+        Kind::DiscoverObjectInstance(it) => {
+            format!("discover #{} as {}", it.object, object_class(it.class))
+        }
+        Kind::RemoveObjectInstance(it) => format!("remove #{}{}", it.object, tag(&it.tag)),
+        Kind::AttributesInScope(it) => about("in scope", it),
+        Kind::AttributesOutOfScope(it) => about("out of scope", it),
+        Kind::ProvideAttributeValueUpdate(it) => about("provide", it),
+        Kind::TurnUpdatesOnForObjectInstance(it) => about("turn on", it),
+        Kind::TurnUpdatesOffForObjectInstance(it) => about("turn off", it),
+        Kind::RequestAttributeOwnershipAssumption(it) => about("offered", it),
+        Kind::RequestDivestitureConfirmation(it) => about("confirm", it),
+        Kind::AttributeOwnershipUnavailable(it) => about("unavailable", it),
+        Kind::RequestAttributeOwnershipRelease(it) => about("release", it),
+        Kind::ConfirmAttributeOwnershipAcquisitionCancellation(it) => about("cancelled", it),
+        Kind::AttributeIsNotOwned(it) => about("unowned", it),
+        Kind::AttributeOwnershipAcquisitionNotification(it) => {
+            let acquired = attributes(it.attributes.iter().copied());
+            format!("acquired #{} {acquired}{} in epoch {}", it.object, tag(&it.tag), it.epoch)
+        }
+        Kind::InformAttributeOwnership(it) => {
+            let owned = attributes(it.attributes.iter().copied());
+            format!("{} owns #{} {owned}", federates([it.owner]), it.object)
+        }
+        Kind::FederateJoined(it) => format!("joined {}", it.name),
+        Kind::FederateLeft(it) => {
+            format!("left {}: {}", it.name, it.lost.as_deref().unwrap_or("resigned"))
+        }
+        Kind::ModelExtended(_) => "model extended".into(),
+        other => panic!("the core has no business sending {other:?}"),
+    }
+}
+
+fn about(what: &str, it: &v1::ObjectAttributes) -> String {
+    format!("{what} #{} {}{}", it.object, attributes(it.attributes.iter().copied()), tag(&it.tag))
+}
+
+fn federates(raw: impl IntoIterator<Item = u32>) -> String {
+    let letter = |raw| char::from_digit(raw + 9, 36).unwrap_or('?').to_string();
+    raw.into_iter().map(letter).collect::<Vec<_>>().join(" ")
+}
+
+fn attributes(raw: impl Iterator<Item = u32>) -> String {
+    raw.map(|raw| attribute_name(raw).unwrap_or("(added)")).collect::<Vec<_>>().join(" ")
+}
+
+fn object_class(raw: u32) -> &'static str {
+    MODEL.object_class(ObjectClassHandle::from_raw(raw)).map_or("(added)", |class| class.name())
+}
+
+fn interaction_class(raw: u32) -> &'static str {
+    MODEL.interaction_class(InteractionClassHandle::from_raw(raw)).unwrap().name()
+}
+
+fn tag(tag: &[u8]) -> String {
+    if tag.is_empty() { String::new() } else { format!(" '{}'", String::from_utf8_lossy(tag)) }
+}
