@@ -29,6 +29,7 @@ pub enum Input {
         /// Its `modules` are not read.
         request: Box<v1::JoinFederationExecution>,
         /// The federation's current model with the joiner's modules, from [`crate::merge_modules`].
+        /// If another join has changed the model since, merge again.
         model: Model,
         /// What the federate may do.
         principal: Principal,

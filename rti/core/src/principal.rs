@@ -22,7 +22,7 @@ impl Principal {
         Self { name: Some(name.into()), ..Self::default() }
     }
 
-    /// Forbids publishing the class, and so registering, acquiring or sending it.
+    /// Forbids publishing the class, or acquiring its instances as one of its superclasses.
     #[must_use]
     pub fn forbid_publishing(mut self, class: impl Into<String>) -> Self {
         self.not_to_publish.push(class.into());

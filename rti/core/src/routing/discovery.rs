@@ -124,19 +124,18 @@ impl Federation {
         }
     }
 
-    /// Takes an object out of a federate's bulk discovery, and says whether it was in it.
-    fn strike_off(&mut self, federate: FederateHandle, object: ObjectHandle) -> bool {
+    /// Takes an object out of a federate's bulk discovery.
+    fn strike_off(&mut self, federate: FederateHandle, object: ObjectHandle) {
         let undiscovered = &mut self.federate_mut(federate).undiscovered;
-        let was_waiting = undiscovered.remove(&object);
-        if was_waiting && undiscovered.is_empty() {
+        if undiscovered.remove(&object) && undiscovered.is_empty() {
             self.discovering.remove(&federate);
         }
-        was_waiting
     }
 
     fn strike_off_everywhere(&mut self, object: ObjectHandle) -> Vec<FederateHandle> {
-        let mut waiting = Vec::from_iter(self.discovering.iter().copied());
-        waiting.retain(|&federate| self.strike_off(federate, object));
+        let is_waiting = |&it: &FederateHandle| self.federate(it).undiscovered.contains(&object);
+        let waiting: Vec<_> = self.discovering.iter().copied().filter(is_waiting).collect();
+        waiting.iter().for_each(|&federate| self.strike_off(federate, object));
         waiting
     }
 }

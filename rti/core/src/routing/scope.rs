@@ -153,7 +153,7 @@ impl Federation {
             if let Some(subscription) = subscription {
                 // The default region, on either side, overlaps every other.
                 scope.include(&subscription.everywhere, &owned);
-                scope.include(&subscription.somewhere(), object.unplaced());
+                scope.include(subscription.somewhere(), object.unplaced());
                 scope.remove(&object.ownership.held_by(federate));
                 has_regions |= subscription.regions().next().is_some();
             }

@@ -9,7 +9,7 @@ use muster_proto::{
 use crate::{
     Federation,
     attribute_set::AttributeSet,
-    state::{Ownership, Urgency},
+    state::{Ownership, Request, Urgency},
 };
 
 impl Federation {
@@ -69,23 +69,27 @@ impl Federation {
     pub(crate) fn settle(&mut self, handle: ObjectHandle) {
         let ownership = &mut self.objects[handle].ownership;
         let kept = ownership.kept();
-        for request in ownership.withdraw(&kept, |request| request.urgency == Urgency::IfAvailable)
-        {
-            let unavailable = Kind::AttributeOwnershipUnavailable;
-            self.outbox.tell_about(
-                request.from,
-                unavailable,
-                handle,
-                &request.attributes,
-                &request.tag,
-            );
-        }
+        let hopeless = ownership.withdraw(&kept, |request| request.urgency == Urgency::IfAvailable);
+        self.turn_down(handle, hopeless, None);
         self.ask_for_release(handle);
 
         let object = &self.objects[handle];
         let withheld = withheld(&object.ownership);
         for at in 0..object.knowers.len() {
             self.offer(handle, self.objects[handle].knowers[at].federate, &withheld);
+        }
+    }
+
+    /// Answers requests that were withdrawn, with the owner's tag or else with their own.
+    pub(crate) fn turn_down(
+        &mut self,
+        handle: ObjectHandle,
+        requests: Vec<Request>,
+        tag: Option<&Bytes>,
+    ) {
+        for request in requests {
+            let (answer, tag) = (Kind::AttributeOwnershipUnavailable, tag.unwrap_or(&request.tag));
+            self.outbox.tell_about(request.from, answer, handle, &request.attributes, tag);
         }
     }
 
@@ -125,9 +129,10 @@ impl Federation {
 
     fn offer(&mut self, handle: ObjectHandle, federate: FederateHandle, withheld: &AttributeSet) {
         let object = &mut self.objects[handle];
-        let own = object.ownership.held_by(federate);
+        let (class, own) = (object.class, object.ownership.held_by(federate));
         let Some(knower) = object.knower_mut(federate) else { return };
-        let publication = self.publications.get(knower.class, federate);
+        let publication = (self.publications.get(knower.class, federate))
+            .filter(|_| self.federates[&federate].principal.may_publish(&self.model, class));
         let open = publication.map(|it| &(&it.attributes - withheld) - &own).unwrap_or_default();
         let mut new = &open - &knower.offered;
         knower.offered = open;

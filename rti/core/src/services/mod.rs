@@ -6,6 +6,7 @@ mod membership;
 mod names;
 mod objects;
 mod ownership;
+mod ownership_guards;
 mod publication;
 mod regions;
 mod subscription;

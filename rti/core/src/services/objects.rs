@@ -81,17 +81,9 @@ impl Federation {
         handle: ObjectHandle,
         tag: Bytes,
     ) {
+        let requests = std::mem::take(&mut self.objects[handle].ownership.requests);
+        self.turn_down(handle, requests, None);
         let object = &self.objects[handle];
-        for request in &object.ownership.requests {
-            let unavailable = Kind::AttributeOwnershipUnavailable;
-            self.outbox.tell_about(
-                request.from,
-                unavailable,
-                handle,
-                &request.attributes,
-                &request.tag,
-            );
-        }
         let knowers: Vec<_> = object.knowers.iter().map(|knower| knower.federate).collect();
         let removal =
             v1::RemoveObjectInstance { object: handle.raw(), tag, producer: deleter.raw() };

@@ -25,7 +25,7 @@ impl Federation {
 
     pub(crate) fn negotiate(&mut self, from: FederateHandle, call: v1::ObjectAttributes) -> Result {
         let (object, attributes) = self.owned_attributes(from, &call)?;
-        self.require_not_divesting(from, object, &attributes)?;
+        self.claim(from, object, &attributes).require_not_divesting()?;
         let tag = limits::kept_tag(&call.tag)?;
 
         let ownership = &mut self.objects[object].ownership;
@@ -44,8 +44,9 @@ impl Federation {
         call: v1::ObjectAttributes,
     ) -> Result {
         let (object, attributes) = self.owned_attributes(from, &call)?;
-        self.require_divesting(from, object, &attributes)?;
-        self.require_taker(object, &attributes)?;
+        let claim = self.claim(from, object, &attributes);
+        claim.require_divesting()?;
+        claim.require_taker()?;
 
         self.release(from, object, &attributes, &call.tag);
         Ok(())
@@ -69,7 +70,7 @@ impl Federation {
         call: v1::ObjectAttributes,
     ) -> Result {
         let (object, attributes) = self.owned_attributes(from, &call)?;
-        self.require_divesting(from, object, &attributes)?;
+        self.claim(from, object, &attributes).require_divesting()?;
 
         let ownership = &mut self.objects[object].ownership;
         ownership.set_offer_tag(&attributes, Bytes::new());
@@ -87,16 +88,8 @@ impl Federation {
     ) -> Result {
         let (object, attributes) = self.owned_attributes(from, &call)?;
 
-        for request in self.objects[object].ownership.withdraw(&attributes, |_| true) {
-            let unavailable = Kind::AttributeOwnershipUnavailable;
-            self.outbox.tell_about(
-                request.from,
-                unavailable,
-                object,
-                &request.attributes,
-                &call.tag,
-            );
-        }
+        let denied = self.objects[object].ownership.withdraw(&attributes, |_| true);
+        self.turn_down(object, denied, Some(&call.tag));
         self.settle(object);
         Ok(())
     }
@@ -117,7 +110,7 @@ impl Federation {
         call: v1::ObjectAttributes,
     ) -> Result {
         let (object, attributes) = self.acquirable_attributes(from, &call)?;
-        self.require_not_demanding(from, object, &attributes)?;
+        self.claim(from, object, &attributes).require_not_demanding()?;
         let tag = limits::kept_tag(&call.tag)?;
 
         self.queue_request(from, object, &attributes, Urgency::IfAvailable, tag);
@@ -130,8 +123,9 @@ impl Federation {
         call: v1::ObjectAttributes,
     ) -> Result {
         let (object, attributes) = self.known_attributes(from, &call)?;
-        self.require_not_granted(from, object, &attributes)?;
-        self.require_demanding(from, object, &attributes)?;
+        let claim = self.claim(from, object, &attributes);
+        claim.require_not_granted()?;
+        claim.require_demanding()?;
 
         self.objects[object].ownership.withdraw(&attributes, |request| request.from == from);
         let confirmation = Kind::ConfirmAttributeOwnershipAcquisitionCancellation;
@@ -186,151 +180,5 @@ impl Federation {
             self.reroute(object);
         }
         self.settle(object);
-    }
-}
-
-/// The guards.
-impl Federation {
-    fn owned_attributes(
-        &self,
-        from: FederateHandle,
-        call: &v1::ObjectAttributes,
-    ) -> Result<(ObjectHandle, AttributeSet)> {
-        let (object, attributes) = self.known_attributes(from, call)?;
-        self.require_owned(from, object, &attributes)?;
-        Ok((object, attributes))
-    }
-
-    fn acquirable_attributes(
-        &self,
-        from: FederateHandle,
-        call: &v1::ObjectAttributes,
-    ) -> Result<(ObjectHandle, AttributeSet)> {
-        let (object, class) = self.known_object(from, call.object)?;
-        let attributes = self.attributes(class, &call.attributes)?;
-        self.require_published(from, class, &attributes)?;
-        self.require_not_owning(from, object, Some(&attributes), "ask only for what you lack")?;
-        Ok((object, attributes))
-    }
-
-    /// Refuses if `from` owns any attribute, or any of `among`.
-    pub(super) fn require_not_owning(
-        &self,
-        from: FederateHandle,
-        object: ObjectHandle,
-        among: Option<&AttributeSet>,
-        remedy: &str,
-    ) -> Result {
-        let owned = self.objects[object].ownership.held_by(from);
-        if let Some(owned) = self.describe_any(object, &(&owned & among.unwrap_or(&owned))) {
-            refuse!(FederateOwnsAttributes, "you own {owned}; {remedy}");
-        }
-        Ok(())
-    }
-
-    /// Refuses if `from` awaits any attribute, or any of `among`.
-    pub(super) fn require_not_acquiring(
-        &self,
-        from: FederateHandle,
-        object: ObjectHandle,
-        among: Option<&AttributeSet>,
-        remedy: &str,
-    ) -> Result {
-        let awaited = self.objects[object].ownership.requested_by(from);
-        if let Some(awaited) = self.describe_any(object, &(&awaited & among.unwrap_or(&awaited))) {
-            refuse!(OwnershipAcquisitionPending, "you are acquiring {awaited}; {remedy}");
-        }
-        Ok(())
-    }
-
-    fn require_divesting(
-        &self,
-        from: FederateHandle,
-        object: ObjectHandle,
-        attributes: &AttributeSet,
-    ) -> Result {
-        let divesting = self.objects[object].ownership.divested_by(from);
-        if let Some(kept) = self.describe_any(object, &(attributes - &divesting)) {
-            refuse!(
-                AttributeDivestitureWasNotRequested,
-                "you have begun no negotiated divestiture of {kept}"
-            );
-        }
-        Ok(())
-    }
-
-    fn require_not_divesting(
-        &self,
-        from: FederateHandle,
-        object: ObjectHandle,
-        attributes: &AttributeSet,
-    ) -> Result {
-        let divesting = self.objects[object].ownership.divested_by(from);
-        if let Some(again) = self.describe_any(object, &(attributes & &divesting)) {
-            refuse!(
-                AttributeAlreadyBeingDivested,
-                "you are divesting {again} already; wait for a taker, or cancel"
-            );
-        }
-        Ok(())
-    }
-
-    fn require_taker(&self, object: ObjectHandle, attributes: &AttributeSet) -> Result {
-        let requested = self.objects[object].ownership.requested(|_| true);
-        if let Some(unwanted) = self.describe_any(object, &(attributes - &requested)) {
-            refuse!(
-                NoAcquisitionPending,
-                "no one wants {unwanted} at present; wait to be asked to confirm"
-            );
-        }
-        Ok(())
-    }
-
-    fn require_demanding(
-        &self,
-        from: FederateHandle,
-        object: ObjectHandle,
-        attributes: &AttributeSet,
-    ) -> Result {
-        let demanded = self.objects[object].ownership.demanded_by(from);
-        if let Some(other) = self.describe_any(object, &(attributes - &demanded)) {
-            refuse!(
-                AttributeAcquisitionWasNotRequested,
-                "you have no acquisition of {other} to cancel"
-            );
-        }
-        Ok(())
-    }
-
-    fn require_not_demanding(
-        &self,
-        from: FederateHandle,
-        object: ObjectHandle,
-        attributes: &AttributeSet,
-    ) -> Result {
-        let demanded = self.objects[object].ownership.demanded_by(from);
-        if let Some(again) = self.describe_any(object, &(attributes & &demanded)) {
-            refuse!(
-                AttributeAlreadyBeingAcquired,
-                "you are acquiring {again} already; wait for the answer, or cancel"
-            );
-        }
-        Ok(())
-    }
-
-    fn require_not_granted(
-        &self,
-        from: FederateHandle,
-        object: ObjectHandle,
-        attributes: &AttributeSet,
-    ) -> Result {
-        let owned = self.objects[object].ownership.held_by(from);
-        if let Some(granted) = self.describe_any(object, &(attributes & &owned)) {
-            refuse!(
-                AttributeAlreadyOwned,
-                "it is too late to cancel: you own {granted}; divest instead"
-            );
-        }
-        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use muster_fom::{InteractionClassHandle, ObjectClassHandle};
-use muster_proto::{FederateHandle, RegionHandle, v1};
+use muster_proto::{FederateHandle, ObjectHandle, RegionHandle, v1};
 
 use crate::{
     Federation, Result,
@@ -222,35 +222,46 @@ impl Federation {
         change: impl FnOnce(&mut Subscription, &mut Regions) -> Vec<RegionHandle>,
     ) {
         let subscription = self.subscriptions.entry(class, federate);
-        let (everywhere, somewhere) = (subscription.everywhere.clone(), subscription.somewhere());
+        let (everywhere, before) =
+            (subscription.everywhere.clone(), subscription.somewhere().clone());
         let changed_regions = change(subscription, &mut self.regions);
+        subscription.sum_up();
+        let after = subscription.somewhere().clone();
         let mut concerns_all = subscription.everywhere != everywhere;
-        let somewhere_now = subscription.somewhere();
         if subscription.is_empty() {
             self.subscriptions.remove(class, federate);
             // What it has yet to discover now falls to its subscription of a superclass.
-            concerns_all |= !somewhere.is_empty()
+            concerns_all |= !before.is_empty()
                 && self.subscriptions.closest(&self.model, class, federate).is_some();
         }
 
-        let mut objects = BTreeSet::new();
-        if somewhere_now != somewhere {
+        let mut objects = self.instances_near(class, &changed_regions);
+        if concerns_all {
+            objects = self.objects.instances(&self.model, class, |_| true);
+        } else if after != before {
+            let concerned = AttributeSet::union_of([&before.all, &after.all]);
+            objects
+                .extend(self.objects.instances(&self.model, class, |it| it.intersects(&concerned)));
+        }
+        if after != before {
             self.advise_registrants(class);
         }
-        if concerns_all || somewhere_now != somewhere {
-            let concerned = AttributeSet::union_of([&somewhere.all, &somewhere_now.all]);
-            let is_concerned =
-                |unplaced: &AttributeSet| concerns_all || unplaced.intersects(&concerned);
-            objects = self.objects.instances(&self.model, class, is_concerned);
-        }
-        let near =
-            |region| self.regions.for_updates.near(self.regions[region].extent(), &self.model);
-        let mut nearby = BTreeSet::new();
-        nearby.extend(changed_regions.into_iter().flat_map(near));
-        let nearby = nearby.into_iter().flat_map(|region| self.regions[region].objects());
-        objects
-            .extend(nearby.filter(|&object| self.objects[object].class.is_a(class, &self.model)));
         self.review(federate, objects);
+    }
+
+    fn instances_near(
+        &self,
+        class: ObjectClassHandle,
+        regions: &[RegionHandle],
+    ) -> BTreeSet<ObjectHandle> {
+        // Inserted one by one, since collecting would first hold every repetition.
+        let mut nearby = BTreeSet::new();
+        for &region in regions {
+            nearby
+                .extend(self.regions.for_updates.near(self.regions[region].extent(), &self.model));
+        }
+        let objects = nearby.into_iter().flat_map(|region| self.regions[region].objects());
+        objects.filter(|&object| self.objects[object].class.is_a(class, &self.model)).collect()
     }
 
     fn advise_registrants(&mut self, subscribed: ObjectClassHandle) {

@@ -68,7 +68,7 @@ impl<C: Class, D: Default> Declarations<C, D> {
 }
 
 /// The attributes that a federate publishes at a class.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Publication {
     pub(crate) attributes: AttributeSet,
     /// The privilege to delete is there only because other attributes are, and goes with the last.
@@ -161,6 +161,8 @@ pub(crate) struct Subscription {
     regions: BTreeMap<RegionHandle, Interest>,
     /// How many regions have each interest, so that their union needs no walk over them all.
     tally: BTreeMap<Interest, usize>,
+    /// What is wanted in any region, the default one included.
+    somewhere: Interest,
 }
 
 impl Subscription {
@@ -176,11 +178,14 @@ impl Subscription {
         self.regions.get(&region)
     }
 
-    /// What is wanted in any region, the default one included.
-    pub(crate) fn somewhere(&self) -> Interest {
-        let mut union = self.everywhere.clone();
-        self.tally.keys().for_each(|interest| union.include(interest, &interest.all));
-        union
+    pub(crate) fn somewhere(&self) -> &Interest {
+        &self.somewhere
+    }
+
+    /// Brings `somewhere` up to date, once after any number of changes.
+    pub(crate) fn sum_up(&mut self) {
+        self.somewhere = self.everywhere.clone();
+        self.tally.keys().for_each(|interest| self.somewhere.include(interest, &interest.all));
     }
 
     /// Sets what is wanted in a region, and returns what was wanted there before.
@@ -188,7 +193,7 @@ impl Subscription {
         let before = self.regions.remove(&region).unwrap_or_default();
         match self.tally.get_mut(&before) {
             Some(count @ 2..) => *count -= 1,
-            _ => drop(self.tally.remove(&before)),
+            _ => _ = self.tally.remove(&before),
         }
         if !interest.is_empty() {
             *self.tally.entry(interest.clone()).or_default() += 1;

@@ -101,3 +101,43 @@ impl RegionIndex {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+    use muster_fom::Source;
+
+    use super::*;
+
+    fn extent(random: &mut Rng) -> Extent {
+        let dimensions: &[u32] = [&[1][..], &[1, 2], &[1, 2, 3], &[2, 3]][random.usize(..4)];
+        let span = |&raw| {
+            let lower = random.u64(..60);
+            (DimensionHandle::from_raw(raw), Span { lower, upper: lower + random.u64(1..6) })
+        };
+        Extent(dimensions.iter().map(span).collect())
+    }
+
+    #[test]
+    fn finds_exactly_the_overlaps_among_many_moving_regions() {
+        let model = Model::merge(&[Source::new("plain.toml", "name = 'Plain'")]).unwrap();
+        let (mut random, mut index) = (Rng::with_seed(1), RegionIndex::default());
+        let mut all = BTreeMap::new();
+        for _ in 0..1_500 {
+            let (region, now) = (RegionHandle::from_raw(random.u64(..400)), extent(&mut random));
+            if let Some(before) = all.insert(region, now.clone()) {
+                index.remove(region, &before);
+            }
+            index.insert(region, &now);
+
+            let overlaps = |other: &Extent| {
+                let verdict = |&(dimension, span)| Some(other.span(dimension)?.overlaps(span));
+                now.0.iter().filter_map(verdict).min() == Some(true)
+            };
+            let expected = all.iter().filter(|(_, other)| overlaps(other)).map(|(&it, _)| it);
+            assert_eq!(BTreeSet::from_iter(index.near(&now, &model)), expected.collect());
+        }
+        all.iter().for_each(|(&region, extent)| index.remove(region, extent));
+        assert!(index.spaces.is_empty());
+    }
+}

@@ -19,7 +19,7 @@ fn publish_object_class_attributes_adds_up_and_implies_the_privilege() {
 #[test]
 fn publish_object_class_attributes_with_none_publishes_nothing() {
     let mut world = World::new().given(A, [publish("Ball", "")]);
-    world.call(A, register("Ball")).is_refused(ExceptionKind::ObjectClassNotPublished);
+    world.call(A, register("Ball")).fails_with(ExceptionKind::ObjectClassNotPublished);
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn unpublish_object_class_attributes_takes_an_implied_privilege_with_the_last() 
         .tells(["a: a owns #1 Privilege", "a: unowned #1 Position"]);
     world.call(A, unpublish("Ball", "Spin")).tells([]);
     world.call(A, query(1, "Privilege")).tells(["a: unowned #1 Privilege"]);
-    world.call(A, register("Ball")).is_refused(ExceptionKind::ObjectClassNotPublished);
+    world.call(A, register("Ball")).fails_with(ExceptionKind::ObjectClassNotPublished);
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn publish_interaction_class_lasts_until_unpublish_interaction_class() {
     let mut world = World::new().given(A, [publish_interaction("Ping")]);
     world.call(A, send("Ping", "")).tells([]);
     world.call(A, unpublish_interaction("Ping")).tells([]);
-    world.call(A, send("Ping", "")).is_refused(ExceptionKind::InteractionClassNotPublished);
+    world.call(A, send("Ping", "")).fails_with(ExceptionKind::InteractionClassNotPublished);
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn create_region_gives_a_handle_that_delete_region_retires() {
     let mut world = World::new();
     world.call(A, blank_region("X Y X")).answers(Outcome::Region(1));
     world.call(A, delete_region(1)).tells([]);
-    world.call(A, delete_region(1)).is_refused(ExceptionKind::InvalidRegion);
+    world.call(A, delete_region(1)).fails_with(ExceptionKind::InvalidRegion);
     world.call(A, region_x(0..5)).answers(Outcome::Region(2));
 }
 
@@ -44,7 +44,7 @@ fn delete_region_works_once_nothing_uses_it() {
         B,
         [subscribe_interaction_in("Noise", &[2]), unsubscribe_in("Ball", "Position", &[2])],
     );
-    world.call(B, delete_region(2)).is_refused(ExceptionKind::RegionInUseForUpdateOrSubscription);
+    world.call(B, delete_region(2)).fails_with(ExceptionKind::RegionInUseForUpdateOrSubscription);
     let mut world =
         world.given(B, [unsubscribe_interaction_in("Noise", &[2])]).given(A, [delete(1)]);
     world.call(B, delete_region(2)).tells([]);
@@ -83,7 +83,7 @@ fn commit_region_modifications_moves_all_or_none() {
     let mut world = in_view();
     world
         .call(B, commit(&[(2, &[("X", 50..60)]), (NO_REGION, &[])]))
-        .is_refused(ExceptionKind::InvalidRegion);
+        .fails_with(ExceptionKind::InvalidRegion);
     world.call(B, commit(&[(2, &[])])).tells([]);
 }
 
@@ -160,6 +160,15 @@ fn subscribe_object_class_attributes_with_regions_is_a_union_until_the_last_is_u
 }
 
 #[test]
+fn unsubscribe_object_class_attributes_with_regions_uncovers_a_subscription_of_the_superclass() {
+    let mut world = neighbours();
+    world.call(B, subscribe("Body", "Position")).tells([]);
+    world
+        .call(B, unsubscribe_in("Ball", "Position", &[2]))
+        .tells(["b: discover #1 as Body", "b: in scope #1 Position"]);
+}
+
+#[test]
 fn send_interaction_with_regions_reaches_subscribe_interaction_class_with_regions_nearby() {
     let mut world = neighbours()
         .given(A, [publish_interaction("Shout"), region_x(5..15)])
@@ -183,7 +192,7 @@ fn request_attribute_value_update_with_regions_asks_only_nearby() {
 #[test]
 fn regions_of_a_federate_are_limited() {
     let mut world = World::new().given(A, (0..16_384).map(|_| region_x(0..5)));
-    world.call(A, region_x(0..5)).is_refused(ExceptionKind::LimitExceeded);
+    world.call(A, region_x(0..5)).fails_with(ExceptionKind::LimitExceeded);
 }
 
 #[test]
@@ -194,8 +203,8 @@ fn subscriptions_with_regions_are_limited() {
         [subscribe_in("Body", "Position", &all), subscribe_interaction_in("Noise", &all)],
     );
     world.call(A, subscribe_in("Body", "Colour", &[1])).tells([]);
-    world.call(A, subscribe_in("Ball", "Spin", &[1])).is_refused(ExceptionKind::LimitExceeded);
-    world.call(A, subscribe_interaction_in("Shout", &[1])).is_refused(ExceptionKind::LimitExceeded);
+    world.call(A, subscribe_in("Ball", "Spin", &[1])).fails_with(ExceptionKind::LimitExceeded);
+    world.call(A, subscribe_interaction_in("Shout", &[1])).fails_with(ExceptionKind::LimitExceeded);
 }
 
 #[test]
@@ -204,10 +213,26 @@ fn regions_of_an_object_are_limited() {
         .given(A, (0..65).map(|_| region_x(0..5)))
         .given(A, [publish("Ball", "Spin"), register_in("Ball", "Spin", &Vec::from_iter(1..=64))]);
     world.call(A, associate(1, "Spin", &[64])).tells([]);
-    world.call(A, associate(1, "Spin", &[65])).is_refused(ExceptionKind::LimitExceeded);
+    world.call(A, associate(1, "Spin", &[65])).fails_with(ExceptionKind::LimitExceeded);
     world
         .call(A, register_in("Ball", "Spin", &Vec::from_iter(1..=65)))
-        .is_refused(ExceptionKind::LimitExceeded);
+        .fails_with(ExceptionKind::LimitExceeded);
+}
+
+#[test]
+fn dimensions_of_a_region_are_limited() {
+    let rows: String =
+        (0..33).map(|n| format!("dimensions.D{n} = {{ upper_bound = 2 }}\n")).collect();
+    let mut world = World::empty(merge_modules(None, &[module(&rows)]).unwrap());
+    world.join(named("a")).succeeds();
+    let create = |count| {
+        Service::CreateRegion(v1::CreateRegion {
+            dimensions: (1..=count).collect(),
+            ranges: Vec::new(),
+        })
+    };
+    world.call(A, create(32)).answers(Outcome::Region(1));
+    world.call(A, create(33)).fails_with(ExceptionKind::LimitExceeded);
 }
 
 const OWN: u64 = 1;

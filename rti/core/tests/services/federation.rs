@@ -101,11 +101,11 @@ fn join_with_modules_that_add_a_dimension_reroutes() {
 }
 
 #[test]
-fn join_that_is_refused_leaves_the_model_alone() {
+fn join_that_fails_with_leaves_the_model_alone() {
     let mut world = World::new();
     let request =
         v1::JoinFederationExecution { modules: vec![module("[objects.New]")], ..named("a") };
-    world.join(request).is_refused(ExceptionKind::FederateNameAlreadyInUse);
+    world.join(request).fails_with(ExceptionKind::FederateNameAlreadyInUse);
     assert!(world.federation.model().same_as(&MODEL));
 }
 
@@ -115,33 +115,33 @@ mod join_federation_execution {
 
     #[test]
     fn FederateNameAlreadyInUse() {
-        World::new().join(named("a")).is_refused(ExceptionKind::FederateNameAlreadyInUse);
+        World::new().join(named("a")).fails_with(ExceptionKind::FederateNameAlreadyInUse);
     }
 
     #[test]
     fn FederateAlreadyExecutionMember() {
         let again = Service::Join(Box::new(named("z")));
-        World::new().call(A, again).is_refused(ExceptionKind::FederateAlreadyExecutionMember);
+        World::new().call(A, again).fails_with(ExceptionKind::FederateAlreadyExecutionMember);
     }
 
     #[test]
     fn InvalidResignAction() {
         let request = v1::JoinFederationExecution { automatic_resign: Some(7), ..named("d") };
-        World::new().join(request).is_refused(ExceptionKind::InvalidResignAction);
+        World::new().join(request).fails_with(ExceptionKind::InvalidResignAction);
     }
 
     #[test]
     fn MalformedMessage() {
         let request = v1::JoinFederationExecution { role: 7, ..named("d") };
-        World::new().join(request).is_refused(ExceptionKind::MalformedMessage);
+        World::new().join(request).fails_with(ExceptionKind::MalformedMessage);
     }
 
     #[test]
     fn LimitExceeded() {
         let mut world = World::new();
-        world.join(named(&"x".repeat(1_025))).is_refused(ExceptionKind::LimitExceeded);
+        world.join(named(&"x".repeat(1_025))).fails_with(ExceptionKind::LimitExceeded);
         (3..4_096).for_each(|_| drop(world.join(named("")).succeeds()));
-        world.join(named("")).is_refused(ExceptionKind::LimitExceeded);
+        world.join(named("")).fails_with(ExceptionKind::LimitExceeded);
     }
 }
 
@@ -157,7 +157,7 @@ fn resign_unconditionally_divesting_offers_everything() {
 fn resign_deleting_objects_removes_them() {
     let mut world = entangled().given(A, [cancel_acquisition(2, "Position")]);
     let details =
-        world.call(A, resign(DeleteObjects)).is_refused(ExceptionKind::FederateOwnsAttributes);
+        world.call(A, resign(DeleteObjects)).fails_with(ExceptionKind::FederateOwnsAttributes);
     assert!(details.contains("Colour of HLAobject2"), "{details}");
     world.given(A, [divest(2, "Colour")]).call(A, resign(DeleteObjects)).tells(["b: remove #1"]);
 }
@@ -185,14 +185,14 @@ fn resign_cancelling_deleting_and_divesting_settles_all_who_wait() {
         "b: remove #1",
         "b: acquired #2 Colour in epoch 2",
     ]);
-    world.call(A, get_directive()).is_refused(ExceptionKind::FederateNotExecutionMember);
+    world.call(A, get_directive()).fails_with(ExceptionKind::FederateNotExecutionMember);
 }
 
 #[test]
 fn resign_frees_names_and_regions() {
     let mut world = World::new().given(A, [reserve("ball"), region_x(0..5), resign(NoAction)]);
     world.call(B, reserve("ball")).tells(["b: reserved ball"]);
-    world.call(B, delete_region(1)).is_refused(ExceptionKind::InvalidRegion);
+    world.call(B, delete_region(1)).fails_with(ExceptionKind::InvalidRegion);
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn reserve_multiple_object_instance_names_takes_all_or_none() {
 #[test]
 fn release_multiple_object_instance_names_frees_all_or_none() {
     let mut world = World::new().given(A, [reserve_all("x y")]);
-    world.call(A, release_names("x z")).is_refused(ExceptionKind::ObjectInstanceNameNotReserved);
+    world.call(A, release_names("x z")).fails_with(ExceptionKind::ObjectInstanceNameNotReserved);
     world.call(A, release_names("x y x")).tells([]);
     world.call(B, reserve_all("x y")).tells(["b: reserved all x y"]);
 }
@@ -186,7 +186,7 @@ fn send_interaction_says_who_sent_it_and_how() {
 fn delete_object_instance_removes_it_for_the_others() {
     let mut world = watched();
     world.call(A, delete(1)).tells(["b c: remove #1 'gone'"]);
-    world.call(A, update(1, "Spin")).is_refused(ExceptionKind::ObjectInstanceNotKnown);
+    world.call(A, update(1, "Spin")).fails_with(ExceptionKind::ObjectInstanceNotKnown);
 }
 
 #[test]
@@ -223,7 +223,7 @@ fn request_class_attribute_value_update_covers_subclasses() {
 #[test]
 fn a_refusal_gives_names_and_a_remedy() {
     let details =
-        watched().call(B, update(1, "Position Spin")).is_refused(ExceptionKind::AttributeNotOwned);
+        watched().call(B, update(1, "Position Spin")).fails_with(ExceptionKind::AttributeNotOwned);
     assert_eq!(details, "you do not own Position, Spin of ball; acquire ownership first");
 }
 

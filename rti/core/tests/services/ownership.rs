@@ -18,7 +18,7 @@ fn unconditional_divestiture_offers_to_the_other_publishers() {
     world
         .call(A, divest(1, "Position Spin 't'"))
         .tells(["b: offered #1 Position Spin 't'", "c: offered #1 Position 't'"]);
-    world.call(A, update(1, "Spin")).is_refused(ExceptionKind::AttributeNotOwned);
+    world.call(A, update(1, "Spin")).fails_with(ExceptionKind::AttributeNotOwned);
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn negotiated_divestiture_of_what_is_wanted_asks_to_confirm_at_once() {
 fn negotiated_divestiture_goes_on_when_its_taker_withdraws() {
     let mut world = contested().given(A, [negotiate(1, "Spin")]).given(B, [acquire(1, "Spin")]);
     world.lose(B).tells(["c: offered #1 Spin"]);
-    world.call(A, confirm(1, "Spin")).is_refused(ExceptionKind::NoAcquisitionPending);
+    world.call(A, confirm(1, "Spin")).fails_with(ExceptionKind::NoAcquisitionPending);
     world.call(C, acquire(1, "Spin")).tells(["a: confirm #1 Spin"]);
 }
 
@@ -87,7 +87,7 @@ fn acquisition_asks_each_owner_once() {
 fn acquisition_of_the_privilege_moves_the_right_to_delete() {
     let mut world =
         contested().given(B, [acquire(1, "Privilege")]).given(A, [divest(1, "Privilege")]);
-    world.call(A, delete(1)).is_refused(ExceptionKind::DeletePrivilegeNotHeld);
+    world.call(A, delete(1)).fails_with(ExceptionKind::DeletePrivilegeNotHeld);
     world.call(B, delete(1)).tells(["a c: remove #1 'gone'"]);
 }
 

@@ -35,6 +35,16 @@ fn a_forbidden_interaction_is_not_reached_by_promotion() {
     world.call(A, send("Noise", "")).tells(["d: receive Noise"]);
 }
 
+#[test]
+fn a_forbidden_object_is_neither_offered_nor_acquired_by_promotion() {
+    let mut world = World::new().given(A, [publish("Ball", "Position Colour"), register("Ball")]);
+    world.join_as(named("d"), Principal::default().forbid_publishing("Ball")).succeeds();
+    let mut world = world.given(D, [subscribe("Body", "Colour"), publish("Body", "Position")]);
+    world.call(A, divest(1, "Position")).tells([]);
+    world.call(D, acquire(1, "Position")).fails_with(ExceptionKind::Unauthorized);
+    world.call(D, acquire_if_available(1, "Position")).fails_with(ExceptionKind::Unauthorized);
+}
+
 refusals! {
     restricted();
     publish_object_class_attributes {

@@ -23,7 +23,7 @@ fn register_with_a_set_concerns_only_the_set() {
     world.join(named("d")).tells([]);
     world
         .call(A, achieve("go", false))
-        .is_refused(ExceptionKind::SynchronizationPointLabelNotAnnounced);
+        .fails_with(ExceptionKind::SynchronizationPointLabelNotAnnounced);
     world.call(B, achieve("go", false)).tells(["b: synchronized go, failed []"]);
 }
 
@@ -72,7 +72,7 @@ fn an_observer_is_told_but_never_awaited() {
 #[test]
 fn open_points_are_limited() {
     let mut world = World::new().given(A, (0..1_024).map(|n| register_point(&n.to_string(), &[])));
-    world.call(A, register_point("more", &[])).is_refused(ExceptionKind::LimitExceeded);
+    world.call(A, register_point("more", &[])).fails_with(ExceptionKind::LimitExceeded);
 }
 
 refusals! {

@@ -31,13 +31,13 @@ macro_rules! refusals {
 
             $(#[test]
             fn $exception() {
-                $world.call($from, $call).is_refused(ExceptionKind::$exception);
+                $world.call($from, $call).fails_with(ExceptionKind::$exception);
             })+
 
             #[test]
             fn FederateNotExecutionMember() {
                 let mut world = $world;
-                $(world.call(STRANGER, $call).is_refused(ExceptionKind::FederateNotExecutionMember);)+
+                $(world.call(STRANGER, $call).fails_with(ExceptionKind::FederateNotExecutionMember);)+
             }
         }
     )+};
@@ -142,7 +142,7 @@ impl Step {
 
     /// It was refused, and caused no callback. Returns the details.
     #[track_caller]
-    pub fn is_refused(self, expected: ExceptionKind) -> String {
+    pub fn fails_with(self, expected: ExceptionKind) -> String {
         assert_eq!(self.lines(), [""; 0]);
         let exception = self.result.unwrap_err();
         assert_eq!(exception.kind(), expected, "{exception}");

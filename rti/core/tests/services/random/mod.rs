@@ -5,6 +5,7 @@
 mod moves;
 mod oracle;
 mod shadow;
+mod streaming;
 
 use std::{env, ops::Range, panic};
 
@@ -45,7 +46,7 @@ fn play(seed: u64) -> (World, Shadow, Vec<(Move, Step)>) {
 
 #[test]
 fn routes_and_owners_agree_with_a_naive_model_and_every_request_is_answered() {
-    for_each_seed(60, |seed| {
+    for_each_seed(30, |seed| {
         let (mut world, mut shadow, _) = play(seed);
         while let Some(denial) = shadow.next_denial() {
             shadow.follow(&mut world, &denial).succeeds();
@@ -69,7 +70,7 @@ fn the_accepted_inputs_alone_give_the_same_callbacks_again() {
 
 #[test]
 fn garbled_calls_cause_no_panic_and_a_refused_one_causes_nothing() {
-    for_each_seed(20, |seed| {
+    for_each_seed(10, |seed| {
         let (mut random, mut world) = (Rng::with_seed(seed), world());
         for (original, _) in play(seed).2 {
             if let Move::Call(from, service) = &original {

@@ -54,7 +54,7 @@ impl Shadow {
         let mut entitled = BTreeSet::new();
         match (next, outcome) {
             (_, Some(Outcome::Joined(it))) => {
-                drop(self.federates.insert(FederateHandle::from_raw(it.federate)))
+                self.federates.insert(FederateHandle::from_raw(it.federate));
             }
             (
                 Move::Lose(federate) | Move::Call(federate, Service::ResignFederationExecution(_)),
