@@ -9,6 +9,7 @@ use prost::{
     encoding::{WireType, decode_key, decode_varint, encode_key, encode_varint},
 };
 
+pub use crate::retained::Retained;
 use crate::{Exception, ExceptionKind, v1::Flow};
 
 const ITEM_FIELD: u32 = 1;
@@ -49,6 +50,11 @@ impl Parts {
     /// Begins to read a batch.
     pub fn of(batch: Bytes) -> Self {
         Self(batch)
+    }
+
+    /// How many bytes of the batch are left.
+    pub fn remaining(&self) -> usize {
+        self.0.len()
     }
 
     fn read_field(&mut self) -> Result<Option<Part>, String> {

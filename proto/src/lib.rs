@@ -8,6 +8,7 @@ mod exception;
 #[cfg(feature = "grpc")]
 pub mod grpc;
 mod handles;
+mod retained;
 
 pub use exception::{Exception, ExceptionKind};
 pub use handles::{FederateHandle, ObjectHandle, RegionHandle};

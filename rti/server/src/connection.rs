@@ -1,0 +1,168 @@
+//! One connection: its first call finds a federation, and then its batches are passed on.
+
+use std::{
+    mem,
+    pin::pin,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use muster_proto::{
+    Exception,
+    ExceptionKind::{MalformedMessage, NotConnected, OutOfTurn},
+    FederateHandle,
+    batch::{self, Part, Parts},
+    v1::{self, Call, Callback, Flow, Reply, call::Service, callback::Kind},
+};
+use prost::Message as _;
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::timeout,
+};
+use tokio_stream::{Stream, StreamExt};
+
+use crate::{
+    Rti,
+    execution::{Mailbox, Message},
+};
+
+/// The federation's end of a connection. Dropping it fences the connection off.
+pub struct Connection {
+    pub id: u64,
+    pub out: mpsc::Sender<Bytes>,
+    /// Whether a task is watching `out` for room.
+    pub awaiting_room: bool,
+    _reading: oneshot::Sender<()>,
+}
+
+/// A connection, and what came with its first call.
+pub struct Opening {
+    pub connection: Connection,
+    pub cost: u64,
+    pub flow: Flow,
+}
+
+/// Which connection of which link a message came by.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub federate: FederateHandle,
+    pub connection: u64,
+}
+
+impl Connection {
+    pub fn close_after(self, batches: Vec<Bytes>, patience: Duration) {
+        tokio::spawn(timeout(patience, async move {
+            for batch in batches {
+                let _ = self.out.send(batch).await;
+            }
+        }));
+    }
+}
+
+/// The last batch of a link that the RTI ends.
+pub fn farewell(reason: &Exception) -> Bytes {
+    batch_of(Kind::ConnectionLost(v1::Exception::of(reason)))
+}
+
+fn batch_of(callback: Kind) -> Bytes {
+    let mut batch = Vec::new();
+    batch::put_item(&mut batch, &Callback { kind: Some(callback) });
+    batch.into()
+}
+
+pub async fn run(
+    rti: Rti,
+    batches: impl Stream<Item = Result<Bytes, Exception>>,
+    out: mpsc::Sender<Bytes>,
+) {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    let mut batches = pin!(batches);
+    let silence = rti.limits().silence;
+    let silent = || Exception::new(NotConnected, format!("no call came within {silence:?}"));
+    let first =
+        timeout(silence, FirstCall::read(&mut batches)).await.unwrap_or_else(|_| Err(silent()));
+    let FirstCall { call, cost, flow, rest } = match first {
+        Ok(first) => first,
+        Err(fault) => return drop(out.send(farewell(&fault)).await),
+    };
+
+    let (reading, mut fenced) = oneshot::channel();
+    let id = NEXT_ID.fetch_add(1, Relaxed);
+    let connection = Connection { id, out: out.clone(), awaiting_room: false, _reading: reading };
+    let number = call.number;
+    let (mailbox, federate) = match open(&rti, call, Opening { connection, cost, flow }).await {
+        Ok(opened) => opened,
+        Err(refusal) => {
+            return drop(out.send(batch_of(Kind::Reply(Reply::to(number, Err(refusal))))).await);
+        }
+    };
+    drop(out);
+
+    let origin = Origin { federate, connection: id };
+    mailbox.post(Message::Batch(origin, rest)).await;
+    let fault = loop {
+        tokio::select! {
+            _ = &mut fenced => return,
+            batch = next_batch(&mut batches) => match batch {
+                Ok(parts) => mailbox.post(Message::Batch(origin, parts)).await,
+                Err(fault) => break fault,
+            },
+        }
+    };
+    mailbox.post(Message::Closed(origin, fault)).await;
+}
+
+async fn open(
+    rti: &Rti,
+    call: Call,
+    opening: Opening,
+) -> Result<(Mailbox, FederateHandle), Exception> {
+    match (call.number, call.service) {
+        (1, Some(Service::Join(request))) => rti.join(request, opening).await,
+        (0, Some(Service::Resume(request))) => rti.resume(&request.secret, opening).await,
+        _ => Err(Exception::new(
+            OutOfTurn,
+            "a link begins with `join` as call 1, or with `resume` as call 0",
+        )),
+    }
+}
+
+async fn next_batch(
+    batches: &mut (impl Stream<Item = Result<Bytes, Exception>> + Unpin),
+) -> Result<Parts, Exception> {
+    let closed = || Err(Exception::new(NotConnected, "its connection closed"));
+    batches.next().await.unwrap_or_else(closed).map(Parts::of)
+}
+
+struct FirstCall {
+    call: Call,
+    cost: u64,
+    flow: Flow,
+    /// What follows it in its batch.
+    rest: Parts,
+}
+
+impl FirstCall {
+    async fn read(
+        batches: &mut (impl Stream<Item = Result<Bytes, Exception>> + Unpin),
+    ) -> Result<Self, Exception> {
+        let mut flow = Flow::default();
+        loop {
+            let mut parts = next_batch(batches).await?;
+            for part in parts.clone() {
+                if let Part::Flow(newer) = part? {
+                    flow = newer;
+                }
+            }
+            while let Some(part) = parts.next() {
+                let Part::Item(encoded) = part? else { continue };
+                let cost = encoded.len() as u64;
+                let call = Call::decode(encoded).map_err(|error| {
+                    Exception::new(MalformedMessage, format!("a call could not be read: {error}"))
+                })?;
+                return Ok(Self { call, cost, flow, rest: mem::take(&mut parts) });
+            }
+        }
+    }
+}

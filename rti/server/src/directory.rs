@@ -1,0 +1,128 @@
+//! Where a server finds its federations by name, and its resumable links by secret.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::SeqCst},
+};
+
+use dashmap::{DashMap, Entry};
+use muster_fom::Model;
+use muster_proto::{
+    Exception,
+    ExceptionKind::{
+        FederationExecutionAlreadyExists, FederationExecutionDoesNotExist, IllegalName,
+        LimitExceeded, NotConnected,
+    },
+    FederateHandle,
+};
+use uuid::Uuid;
+
+use crate::{
+    Limits,
+    budget::Budget,
+    execution::{Execution, Lifetime, Mailbox},
+};
+
+const MAX_NAME_BYTES: usize = 256;
+
+pub struct Directory {
+    pub limits: Limits,
+    pub budget: Arc<Budget>,
+    federations: DashMap<String, Mailbox>,
+    links: DashMap<Uuid, (Mailbox, FederateHandle)>,
+    closed: AtomicBool,
+}
+
+/// The right to resume a link, which ends when this is dropped.
+pub struct Secret {
+    value: Uuid,
+    directory: Arc<Directory>,
+}
+
+impl Directory {
+    pub fn new(limits: Limits) -> Arc<Self> {
+        Arc::new(Self {
+            budget: Budget::new(limits.budget_bytes),
+            limits,
+            federations: DashMap::new(),
+            links: DashMap::new(),
+            closed: AtomicBool::new(false),
+        })
+    }
+
+    pub fn create(
+        self: &Arc<Self>,
+        name: &str,
+        model: Model,
+        lifetime: Lifetime,
+    ) -> Result<Mailbox, Exception> {
+        if name.is_empty() || name.len() > MAX_NAME_BYTES {
+            let details = format!("a federation's name takes 1 to {MAX_NAME_BYTES} bytes");
+            return Err(Exception::new(IllegalName, details));
+        }
+        if self.federations.len() >= self.limits.federations {
+            let details = format!("this RTI holds at most {} federations", self.limits.federations);
+            return Err(Exception::new(LimitExceeded, details));
+        }
+        let Entry::Vacant(entry) = self.federations.entry(name.into()) else {
+            let details = format!("{name:?} exists already; join it, or destroy it first");
+            return Err(Exception::new(FederationExecutionAlreadyExists, details));
+        };
+        if self.closed.load(SeqCst) {
+            return Err(shutting_down());
+        }
+        Ok(entry.insert(Execution::spawn(name, model, lifetime, self.clone())).clone())
+    }
+
+    pub fn find(&self, name: &str) -> Result<Mailbox, Exception> {
+        let found = self.federations.get(name).map(|mailbox| mailbox.clone());
+        found.ok_or_else(|| {
+            let others: Vec<_> = self.names().iter().take(8).map(|it| format!("{it:?}")).collect();
+            let others = if others.is_empty() { "none".into() } else { others.join(", ") };
+            let details = format!("there is no federation {name:.256?}; this RTI has {others}");
+            Exception::new(FederationExecutionDoesNotExist, details)
+        })
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.federations.iter().map(|entry| entry.key().clone()).collect();
+        names.sort();
+        names
+    }
+
+    /// Only a federation's own task removes it, as the last thing that it does.
+    pub fn remove(&self, name: &str) {
+        self.federations.remove(name);
+    }
+
+    /// Refuses every later federation.
+    pub fn close(&self) {
+        self.closed.store(true, SeqCst);
+    }
+
+    pub fn issue_secret(self: &Arc<Self>, mailbox: Mailbox, federate: FederateHandle) -> Secret {
+        let value = Uuid::new_v4();
+        self.links.insert(value, (mailbox, federate));
+        Secret { value, directory: self.clone() }
+    }
+
+    pub fn find_link(&self, secret: &[u8]) -> Option<(Mailbox, FederateHandle)> {
+        self.links.get(&Uuid::from_slice(secret).ok()?).map(|link| link.clone())
+    }
+}
+
+pub fn shutting_down() -> Exception {
+    Exception::new(NotConnected, "the RTI was shut down")
+}
+
+impl Secret {
+    pub fn bytes(&self) -> &[u8] {
+        self.value.as_bytes()
+    }
+}
+
+impl Drop for Secret {
+    fn drop(&mut self) {
+        self.directory.links.remove(&self.value);
+    }
+}

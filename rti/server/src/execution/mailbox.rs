@@ -1,0 +1,76 @@
+//! How other tasks reach the task that owns a federation.
+
+use muster_fom::Model;
+use muster_proto::{
+    Exception, FederateHandle,
+    batch::Parts,
+    v1::{FederationStatus, JoinFederationExecution},
+};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::connection::{Opening, Origin};
+
+/// The federation's task never waits, so a full mailbox delays a reader only while it computes.
+const CAPACITY: usize = 64;
+
+pub enum Message {
+    Batch(Origin, Parts),
+    /// The connection's channel has room again.
+    Writable(Origin),
+    Closed(Origin, Exception),
+    Model(oneshot::Sender<Model>),
+    Join(Box<Joining>, oneshot::Sender<Admission>),
+    Resume(FederateHandle, Opening, oneshot::Sender<()>),
+    Status(oneshot::Sender<FederationStatus>),
+    Destroy(oneshot::Sender<Result<(), Exception>>),
+    End(Exception, oneshot::Sender<()>),
+    #[cfg(test)]
+    Panic,
+}
+
+pub struct Joining {
+    /// Without its modules.
+    pub request: Box<JoinFederationExecution>,
+    /// The federation's model, and what the joiner's modules made of it.
+    pub base: Model,
+    pub model: Model,
+    pub opening: Opening,
+}
+
+pub enum Admission {
+    Decided(Result<FederateHandle, Exception>),
+    /// The federation has ended, or its model has grown.
+    StartOver(Opening),
+}
+
+#[derive(Clone)]
+pub struct Mailbox(mpsc::Sender<Message>);
+
+impl Mailbox {
+    pub fn new() -> (Self, mpsc::Receiver<Message>) {
+        let (sender, receiver) = mpsc::channel(CAPACITY);
+        (Self(sender), receiver)
+    }
+
+    /// A federation that has ended needs no telling.
+    pub async fn post(&self, message: Message) {
+        let _ = self.0.send(message).await;
+    }
+
+    /// Returns `None` if the federation has ended.
+    pub async fn ask<T>(&self, question: impl FnOnce(oneshot::Sender<T>) -> Message) -> Option<T> {
+        let (answer, answered) = oneshot::channel();
+        self.post(question(answer)).await;
+        answered.await.ok()
+    }
+
+    /// Returns `None` only if the federation's task failed while it held the joiner.
+    pub async fn join(&self, joining: Box<Joining>) -> Option<Admission> {
+        let Ok(slot) = self.0.reserve().await else {
+            return Some(Admission::StartOver(joining.opening));
+        };
+        let (answer, answered) = oneshot::channel();
+        slot.send(Message::Join(joining, answer));
+        answered.await.ok()
+    }
+}

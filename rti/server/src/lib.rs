@@ -1,0 +1,28 @@
+//! The Muster RTI on tokio. The HLA rules live in `muster-rti-core`; this crate moves the bytes.
+//!
+//! An [`Rti`] holds federations, each owned by one task. [`Rti::link`] connects a federate by any
+//! transport that carries batches, and [`GrpcListener`] is one such transport.
+//!
+//! ```no_run
+//! # async fn serve() -> std::io::Result<()> {
+//! use muster_rti_server::{GrpcListener, Rti};
+//!
+//! let listener = GrpcListener::bind("127.0.0.1:15160").await?;
+//! listener.serve(Rti::default(), std::future::pending()).await
+//! # }
+//! ```
+
+mod budget;
+mod connection;
+mod directory;
+mod execution;
+mod grpc;
+mod limits;
+mod link;
+mod links;
+mod outbox;
+mod rti;
+
+pub use grpc::GrpcListener;
+pub use limits::Limits;
+pub use rti::Rti;

@@ -1,0 +1,201 @@
+//! One federate's link: its numbers, its credits and its outbox. It outlives its connection.
+
+use std::{sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use muster_proto::{
+    Exception,
+    ExceptionKind::{MalformedMessage, MessageTooLarge, OutOfTurn},
+    FederateHandle, MAX_CALL_BYTES, batch,
+    v1::{Call, Callback, Flow, Reply, Role, call::Service, callback::Kind},
+};
+use prost::Message;
+use rustc_hash::FxHashSet;
+
+use crate::{
+    Limits,
+    budget::{Account, Budget},
+    connection::{Connection, Opening},
+    directory::Secret,
+    outbox::Outbox,
+};
+
+/// What a join settles about a link.
+pub struct Terms {
+    pub name: String,
+    pub role: Role,
+    pub grace: Duration,
+    /// Held so that it is void once the link has ended.
+    pub _secret: Secret,
+}
+
+pub struct Link {
+    pub terms: Terms,
+    pub outbox: Outbox,
+    pub connection: Option<Connection>,
+    /// Those whose credit waits for this link's backlog to shrink.
+    pub holds: FxHashSet<FederateHandle>,
+    /// How many backlogs this link's credit waits for.
+    pub held_by: usize,
+    /// How long it has kept another from sending.
+    pub stalling_for: Duration,
+    /// How long it has been silent, or without a connection.
+    pub quiet_for: Duration,
+    /// Whether it is listed for the next flush.
+    pub touched: bool,
+    account: Account,
+    window: u64,
+    last_call: u64,
+    /// The cost of the calls on this connection, and the credit given for them.
+    received: u64,
+    granted: u64,
+    owes_flow: bool,
+}
+
+/// A call in its turn. A fault in its content is answered, and the link goes on.
+pub struct Admitted {
+    pub number: u64,
+    pub service: Result<Service, Exception>,
+}
+
+#[derive(Message)]
+struct NumberAlone {
+    #[prost(uint64, tag = "1")]
+    number: u64,
+}
+
+impl Link {
+    pub fn new(terms: Terms, opening: Opening, limits: &Limits, budget: &Arc<Budget>) -> Self {
+        let mut link = Self {
+            outbox: Outbox::new(terms.role, limits.backlog_bytes, !terms.grace.is_zero()),
+            terms,
+            connection: None,
+            holds: FxHashSet::default(),
+            held_by: 0,
+            stalling_for: Duration::ZERO,
+            quiet_for: Duration::ZERO,
+            touched: false,
+            account: budget.open_account(),
+            window: limits.call_window_bytes as u64,
+            last_call: 1,
+            received: 0,
+            granted: 0,
+            owes_flow: false,
+        };
+        link.attach(opening);
+        link
+    }
+
+    /// Moves the link to a new connection, and answers its `resume`.
+    pub fn resume(&mut self, opening: Opening) {
+        let acknowledged = opening.flow.acknowledged;
+        let mut answer = Vec::new();
+        let reply = Callback { kind: Some(Kind::Reply(Reply::to(0, Ok(None)))) };
+        let cost = batch::put_item(&mut answer, &reply);
+        self.outbox.rewind(acknowledged, cost as u64);
+        self.attach(opening);
+        batch::put_flow(&mut answer, &self.next_flow());
+        if let Some(connection) = &self.connection {
+            // The channel is new, so it has room.
+            let _ = connection.out.try_send(answer.into());
+        }
+    }
+
+    fn attach(&mut self, opening: Opening) {
+        self.received = opening.cost;
+        // Even if it is held: the calls that it replays had credit once.
+        self.granted = opening.cost + self.window;
+        self.connection = Some(opening.connection);
+        self.handle_flow(&opening.flow);
+        self.quiet_for = Duration::ZERO;
+    }
+
+    pub fn handle_flow(&mut self, flow: &Flow) {
+        self.outbox.handle_flow(flow);
+        self.owes_flow |= flow.heartbeat;
+    }
+
+    /// Checks a call's credit and number. An error ends the link.
+    pub fn admit(&mut self, encoded: Bytes) -> Result<Admitted, Exception> {
+        if self.is_out_of_credit() {
+            let details = format!("a call came after all {} bytes of credit", self.granted);
+            return Err(Exception::new(OutOfTurn, details));
+        }
+        self.received += encoded.len() as u64;
+        let admitted = decode(encoded)?;
+        let may_be_unnumbered = matches!(
+            admitted.service,
+            Ok(Service::UpdateAttributeValues(_) | Service::SendInteraction(_)) | Err(_)
+        );
+        match admitted.number {
+            0 if may_be_unnumbered => {}
+            number if number == self.last_call + 1 => self.last_call = number,
+            number => {
+                let details = format!("call {number} came where {} was due", self.last_call + 1);
+                return Err(Exception::new(OutOfTurn, details));
+            }
+        }
+        Ok(admitted)
+    }
+
+    pub fn is_out_of_credit(&self) -> bool {
+        self.received >= self.granted
+    }
+
+    pub fn has_batch(&self) -> bool {
+        let credit_runs_low = self.granted < self.received + self.window * 3 / 4;
+        self.owes_flow || self.outbox.has_batch() || (credit_runs_low && self.held_by == 0)
+    }
+
+    pub fn poll_batch(&mut self) -> Bytes {
+        let flow = self.next_flow();
+        self.outbox.poll_batch(flow)
+    }
+
+    fn next_flow(&mut self) -> Flow {
+        if self.held_by == 0 {
+            self.granted = self.received + self.window;
+        }
+        self.owes_flow = false;
+        Flow { acknowledged: self.last_call, credit: self.granted, ..Flow::default() }
+    }
+
+    pub fn charge_budget(&mut self) {
+        self.account.set(self.outbox.own_bytes());
+    }
+
+    /// Ends the link. One that is `lost` forfeits its backlog and is told why.
+    pub fn close(mut self, lost: Option<&Exception>, patience: Duration) {
+        let Some(connection) = self.connection.take() else { return };
+        match lost {
+            Some(_) => self.outbox.drop_backlog(),
+            None => self.outbox.waive_credit(),
+        }
+        let mut batches = Vec::new();
+        while self.outbox.has_batch() {
+            batches.push(self.poll_batch());
+        }
+        batches.extend(lost.map(crate::connection::farewell));
+        connection.close_after(batches, patience);
+    }
+}
+
+fn decode(encoded: Bytes) -> Result<Admitted, Exception> {
+    let malformed =
+        |error| Exception::new(MalformedMessage, format!("a call could not be read: {error}"));
+    let refusal = if encoded.len() > MAX_CALL_BYTES {
+        let size = encoded.len();
+        Exception::new(MessageTooLarge, format!("a call of {size} bytes is over the 16 MiB limit"))
+    } else {
+        match Call::decode(encoded.clone()) {
+            Ok(Call { number, service }) => {
+                let unknown =
+                    || Exception::new(MalformedMessage, "the call names no service of this RTI");
+                return Ok(Admitted { number, service: service.ok_or_else(unknown) });
+            }
+            Err(error) => malformed(error),
+        }
+    };
+    let NumberAlone { number } = NumberAlone::decode(encoded).map_err(malformed)?;
+    Ok(Admitted { number, service: Err(refusal) })
+}

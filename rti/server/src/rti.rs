@@ -1,0 +1,192 @@
+//! A server's federations: making them, finding them and ending them.
+
+use std::{mem, sync::Arc};
+
+use bytes::Bytes;
+use muster_fom::Model;
+use muster_proto::{
+    Exception,
+    ExceptionKind::{
+        FederateNotExecutionMember, FederationExecutionAlreadyExists, RTIinternalError,
+    },
+    FederateHandle,
+    v1::{FederationStatus, FomModule, JoinFederationExecution},
+};
+use tokio::sync::mpsc;
+use tokio_stream::{Stream, wrappers::ReceiverStream};
+
+use crate::{
+    Limits,
+    connection::{self, Opening},
+    directory::{Directory, shutting_down},
+    execution::{Admission, Joining, Lifetime, Mailbox, Message},
+};
+
+/// Batches between a federation and a transport. More would only be a backlog that cannot collapse.
+const BATCHES_IN_TRANSIT: usize = 2;
+
+/// A run-time infrastructure. Clones share it. Its methods need a tokio runtime.
+#[derive(Clone)]
+pub struct Rti {
+    directory: Arc<Directory>,
+}
+
+impl Default for Rti {
+    fn default() -> Self {
+        Self::new(Limits::default())
+    }
+}
+
+impl Rti {
+    /// An RTI with no federations yet.
+    pub fn new(limits: Limits) -> Self {
+        Self { directory: Directory::new(limits) }
+    }
+
+    /// The limits that it was made with.
+    pub fn limits(&self) -> &Limits {
+        &self.directory.limits
+    }
+
+    /// Creates a federation that lasts until it is destroyed.
+    pub async fn create_federation(
+        &self,
+        name: &str,
+        modules: Vec<FomModule>,
+    ) -> Result<(), Exception> {
+        let model = merge(None, &modules).await?;
+        self.directory.create(name, model, Lifetime::UntilDestroyed).map(drop)
+    }
+
+    /// Destroys a federation that has no federates.
+    pub async fn destroy_federation(&self, name: &str) -> Result<(), Exception> {
+        loop {
+            if let Some(outcome) = self.directory.find(name)?.ask(Message::Destroy).await {
+                return outcome;
+            }
+        }
+    }
+
+    /// The federations, in the order of their names, or the one that is named.
+    pub async fn federations(
+        &self,
+        only: Option<&str>,
+    ) -> Result<Vec<FederationStatus>, Exception> {
+        let mailboxes = match only {
+            Some(name) => vec![self.directory.find(name)?],
+            None => self.mailboxes(),
+        };
+        let mut federations = Vec::new();
+        for mailbox in mailboxes {
+            federations.extend(mailbox.ask(Message::Status).await);
+        }
+        Ok(federations)
+    }
+
+    /// Connects a federate: encoded `CallBatch`es go in, and encoded `CallbackBatch`es come out.
+    ///
+    /// The end of `calls`, or a `NotConnected` error, means that the connection has dropped.
+    /// Any other error ends the link, and the federate is told.
+    pub fn link<Calls>(&self, calls: Calls) -> impl Stream<Item = Bytes> + Send + use<Calls>
+    where
+        Calls: Stream<Item = Result<Bytes, Exception>> + Send + 'static,
+    {
+        let (out, callbacks) = mpsc::channel(BATCHES_IN_TRANSIT);
+        tokio::spawn(connection::run(self.clone(), calls, out));
+        ReceiverStream::new(callbacks)
+    }
+
+    /// Ends every federation, telling its federates why, and refuses new ones.
+    pub async fn shut_down(&self) {
+        self.directory.close();
+        for mailbox in self.mailboxes() {
+            mailbox.ask(|done| Message::End(shutting_down(), done)).await;
+        }
+    }
+
+    pub(crate) fn mailboxes(&self) -> Vec<Mailbox> {
+        self.directory.names().iter().filter_map(|name| self.directory.find(name).ok()).collect()
+    }
+
+    /// The modules are merged away from the federation's task. If the federation ends or its
+    /// model grows meanwhile, the join starts over.
+    pub(crate) async fn join(
+        &self,
+        mut request: Box<JoinFederationExecution>,
+        mut opening: Opening,
+    ) -> Result<(Mailbox, FederateHandle), Exception> {
+        let modules = mem::take(&mut request.modules);
+        loop {
+            let mailbox = match self.directory.find(&request.federation) {
+                Err(_) if request.create => {
+                    let model = merge(None, &modules).await?;
+                    match self.directory.create(&request.federation, model, Lifetime::WhileJoined) {
+                        Err(lost) if lost.kind() == FederationExecutionAlreadyExists => continue,
+                        created => created?,
+                    }
+                }
+                found => found?,
+            };
+            let Some(base) = mailbox.ask(Message::Model).await else { continue };
+            let model = merge(Some(base.clone()), &modules).await?;
+            let joining = Box::new(Joining { request: request.clone(), base, model, opening });
+            let failed = || Exception::new(RTIinternalError, "the federation failed at this join");
+            match mailbox.join(joining).await.ok_or_else(failed)? {
+                Admission::Decided(outcome) => return outcome.map(|federate| (mailbox, federate)),
+                Admission::StartOver(unused) => opening = unused,
+            }
+        }
+    }
+
+    pub(crate) async fn resume(
+        &self,
+        secret: &[u8],
+        opening: Opening,
+    ) -> Result<(Mailbox, FederateHandle), Exception> {
+        let gone = || {
+            let details = "no link waits for this secret: its grace is over, or the RTI restarted";
+            Exception::new(FederateNotExecutionMember, details)
+        };
+        let (mailbox, federate) = self.directory.find_link(secret).ok_or_else(gone)?;
+        mailbox.ask(|done| Message::Resume(federate, opening, done)).await.ok_or_else(gone)?;
+        Ok((mailbox, federate))
+    }
+}
+
+async fn merge(base: Option<Model>, modules: &[FomModule]) -> Result<Model, Exception> {
+    if let (Some(base), []) = (&base, modules) {
+        return Ok(base.clone());
+    }
+    let modules = modules.to_vec();
+    tokio::task::spawn_blocking(move || muster_rti_core::merge_modules(base.as_ref(), &modules))
+        .await
+        .unwrap_or_else(|error| Err(Exception::new(RTIinternalError, error)))
+}
+
+#[cfg(test)]
+mod tests {
+    use muster_proto::v1::{Call, CallBatch, CallbackBatch, call::Service, callback::Kind};
+    use prost::Message as _;
+    use tokio_stream::StreamExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_ends_one_federation_and_tells_its_federates() {
+        let rti = Rti::default();
+        rti.create_federation("sound", Vec::new()).await.unwrap();
+        rti.create_federation("faulty", Vec::new()).await.unwrap();
+        let join = JoinFederationExecution { federation: "faulty".into(), ..Default::default() };
+        let calls = vec![Call { number: 1, service: Some(Service::Join(Box::new(join))) }];
+        let first = Ok(CallBatch { calls, flow: None }.encode_to_vec().into());
+        let mut link = Box::pin(rti.link(tokio_stream::once(first).chain(tokio_stream::pending())));
+        link.next().await.unwrap();
+
+        rti.directory.find("faulty").unwrap().post(Message::Panic).await;
+        let last = CallbackBatch::decode(link.next().await.unwrap()).unwrap().callbacks.remove(0);
+        assert!(
+            matches!(last.kind, Some(Kind::ConnectionLost(it)) if it.name == "RTIinternalError")
+        );
+        assert_eq!(rti.directory.names(), ["sound"]);
+    }
+}

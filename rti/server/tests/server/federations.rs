@@ -1,0 +1,102 @@
+use muster_proto::{
+    ExceptionKind::*,
+    v1::{JoinFederationExecution, Resign, ResignAction, call::Service},
+};
+use muster_rti_server::Rti;
+use tokio::task::JoinSet;
+
+use crate::peer::{Peer, joining, module, rti_with};
+
+async fn names(rti: &Rti) -> Vec<String> {
+    rti.federations(None).await.unwrap().into_iter().map(|it| it.name).collect()
+}
+
+async fn resign(mut peer: Peer) {
+    let action = ResignAction::NoAction.into();
+    peer.call(Service::ResignFederationExecution(Resign { action })).await.unwrap();
+    assert_eq!(peer.next().await, None);
+}
+
+#[tokio::test]
+async fn a_created_federation_lasts_until_it_is_destroyed() {
+    let rti = Rti::default();
+    for name in ["test", "another"] {
+        rti.create_federation(name, Vec::new()).await.unwrap();
+    }
+    let again = rti.create_federation("test", Vec::new()).await;
+    assert_eq!(again.unwrap_err().kind(), FederationExecutionAlreadyExists);
+
+    let peer = Peer::join(&rti, "left").await;
+    let refusal = rti.destroy_federation("test").await.unwrap_err();
+    assert!(refusal.kind() == FederatesCurrentlyJoined && refusal.details().contains("\"left\""));
+    resign(peer).await;
+    assert_eq!(names(&rti).await, ["another", "test"]);
+
+    rti.destroy_federation("test").await.unwrap();
+    let refusal = rti.destroy_federation("test").await.unwrap_err();
+    assert!(
+        refusal.kind() == FederationExecutionDoesNotExist && refusal.details().contains("another")
+    );
+}
+
+#[tokio::test]
+async fn a_federation_that_a_join_created_ends_with_its_last_federate() {
+    let rti = Rti::default();
+    let (first, second) = (Peer::join(&rti, "first").await, Peer::join(&rti, "second").await);
+    let execution = first.joined.execution_id.clone();
+    assert_eq!(second.joined.execution_id, execution);
+    resign(first).await;
+    assert_eq!(names(&rti).await, ["test"]);
+    resign(second).await;
+    assert_eq!(names(&rti).await, [""; 0]);
+    assert_ne!(Peer::join(&rti, "first").await.joined.execution_id, execution);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn joins_that_race_with_each_other_and_with_the_last_resignation_all_succeed() {
+    let rti = Rti::default();
+    let mut peers = JoinSet::new();
+    for number in 0..8 {
+        let rti = rti.clone();
+        peers.spawn(async move {
+            for _ in 0..5 {
+                let mut request = joining(&format!("peer-{number}"));
+                request.modules.push(module(&format!("[objects.Own{number}]")));
+                let peer = Peer::try_join(&rti, request).await.unwrap();
+                let model = muster_fom::Model::from_json(&peer.joined.model).unwrap();
+                model.find_object_class(&format!("Own{number}")).unwrap();
+                peer.grant(crate::peer::PLENTY);
+                resign(peer).await;
+            }
+        });
+    }
+    peers.join_all().await;
+    assert_eq!(names(&rti).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_join_that_may_not_create_needs_the_federation() {
+    let request = JoinFederationExecution { create: false, ..joining("a") };
+    let refusal = Peer::try_join(&Rti::default(), request).await.err().unwrap();
+    assert_eq!(refusal.kind(), FederationExecutionDoesNotExist);
+}
+
+#[tokio::test]
+async fn names_and_numbers_of_federations_have_limits() {
+    let rti = rti_with(|limits| limits.federations = 1);
+    let create =
+        async |name: &str| rti.create_federation(name, Vec::new()).await.map_err(|it| it.kind());
+    assert_eq!(create("").await, Err(IllegalName));
+    assert_eq!(create(&"x".repeat(257)).await, Err(IllegalName));
+    assert_eq!(create("one").await, Ok(()));
+    assert_eq!(create("two").await, Err(LimitExceeded));
+}
+
+#[tokio::test]
+async fn shutting_down_tells_the_federates_and_refuses_newcomers() {
+    let rti = Rti::default();
+    let mut peer = Peer::join(&rti, "peer").await;
+    rti.shut_down().await;
+    assert_eq!(peer.lost().await.details(), "the RTI was shut down");
+    assert_eq!(Peer::try_join(&rti, joining("late")).await.err().unwrap().kind(), NotConnected);
+}

@@ -1,0 +1,59 @@
+use std::future;
+
+use muster_proto::{
+    MAX_BATCH_BYTES,
+    grpc::RtiClient,
+    v1::{CallbackBatch, callback::Kind},
+};
+use muster_rti_server::{GrpcListener, Rti};
+use prost::Message;
+use tokio_stream::StreamExt;
+use tonic::transport::Channel;
+use tonic_health::pb::{
+    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+};
+use tonic_reflection::pb::v1::{
+    ServerReflectionRequest, server_reflection_client::ServerReflectionClient,
+    server_reflection_request::MessageRequest, server_reflection_response::MessageResponse,
+};
+
+async fn serve() -> Channel {
+    let listener = GrpcListener::bind("127.0.0.1:0").await.unwrap();
+    let address = format!("http://{}", listener.address());
+    tokio::spawn(listener.serve(Rti::default(), future::pending()));
+    Channel::from_shared(address).unwrap().connect().await.unwrap()
+}
+
+#[tokio::test]
+async fn health_says_that_the_server_and_its_service_are_serving() {
+    let mut health = HealthClient::new(serve().await);
+    for service in ["", "muster.v1.Rti"] {
+        let answer = health.check(HealthCheckRequest { service: service.into() }).await.unwrap();
+        assert_eq!(answer.get_ref().status(), ServingStatus::Serving);
+    }
+}
+
+#[tokio::test]
+async fn reflection_gives_the_schema() {
+    let message_request = Some(MessageRequest::FileContainingSymbol("muster.v1.Rti".into()));
+    let requests =
+        tokio_stream::once(ServerReflectionRequest { host: String::new(), message_request });
+    let mut reflection = ServerReflectionClient::new(serve().await);
+    let mut answers = reflection.server_reflection_info(requests).await.unwrap().into_inner();
+    let answer = answers.message().await.unwrap().unwrap().message_response.unwrap();
+    let MessageResponse::FileDescriptorResponse(files) = answer else { panic!("{answer:?}") };
+    assert!(String::from_utf8_lossy(&files.file_descriptor_proto[0]).contains("CallbackBatch"));
+}
+
+#[tokio::test]
+async fn a_batch_past_the_limit_is_refused_by_name() {
+    let batches =
+        tokio_stream::once(vec![0; MAX_BATCH_BYTES + 1].into()).chain(tokio_stream::pending());
+    let mut callbacks = RtiClient::new(serve().await).link(batches).await.unwrap().into_inner();
+    let mut last = CallbackBatch::decode(callbacks.message().await.unwrap().unwrap()).unwrap();
+    let last = last.callbacks.remove(0).kind;
+    assert!(
+        matches!(&last, Some(Kind::ConnectionLost(it)) if it.name == "MessageTooLarge"),
+        "{last:?}"
+    );
+}

@@ -1,0 +1,9 @@
+//! The server as a client of the wire protocol meets it. Where time matters, the clock is tokio's
+//! paused one, which jumps ahead whenever all are idle.
+
+mod backpressure;
+mod bad_input;
+mod federations;
+mod grpc;
+mod peer;
+mod resuming;

@@ -1,0 +1,74 @@
+use bytes::Bytes;
+use muster_proto::{
+    Exception,
+    ExceptionKind::FederateNotExecutionMember,
+    v1::{Call, Flow, JoinFederationExecution, Resume, call::Service},
+};
+use muster_rti_server::Rti;
+use tokio::time::Instant;
+
+use crate::peer::{PLENTY, Peer, harmless, joining};
+
+fn resumable() -> JoinFederationExecution {
+    JoinFederationExecution { grace_millis: 5000, ..joining("roamer") }
+}
+
+async fn resume(rti: &Rti, secret: &Bytes, acknowledged: u64) -> Result<Peer, Exception> {
+    let mut peer = Peer::connect(rti);
+    let service = Some(Service::Resume(Resume { secret: secret.clone() }));
+    let flow = Flow { acknowledged, credit: PLENTY, ..Flow::default() };
+    peer.send_batch(Call { number: 0, service }, Some(flow));
+    peer.reply(0).await?;
+    peer.last_number = peer.flow.acknowledged;
+    Ok(peer)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resumed_link_goes_on_after_what_was_acknowledged_and_fences_the_old_connection() {
+    let rti = Rti::default();
+    let mut old = Peer::subscriber(&rti, resumable()).await;
+    let mut feeder = Peer::join(&rti, "feeder").await;
+    let object = feeder.register().await;
+    feeder.update(object, 100, 1);
+    assert_eq!(old.marks().await, [100]);
+    let acknowledged = old.flow.through;
+
+    // Some of these are lost in transit, and the rest wait for credit.
+    feeder.flood(object, 30).await;
+    feeder.settle().await;
+    let mut new = resume(&rti, &old.joined.secret, acknowledged).await.unwrap();
+    assert_eq!(new.marks().await, Vec::from_iter(0..30));
+    assert_eq!((new.last_number, new.flow.through), (old.last_number, acknowledged + 30));
+
+    old.send(harmless());
+    while old.next().await.is_some() {}
+    new.call(harmless()).await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_link_waits_for_its_grace_and_no_longer() {
+    let rti = Rti::default();
+    let mut other = Peer::join(&rti, "other").await;
+    let secret = Peer::try_join(&rti, resumable()).await.unwrap().joined.secret;
+    let dropped = Instant::now();
+    other.settle().await;
+    assert!(!rti.federations(None).await.unwrap()[0].federates[1].connected);
+
+    assert!(other.farewell_of_another().await.lost.unwrap().contains("did not resume"));
+    assert_eq!(dropped.elapsed().as_secs(), 5);
+    assert_eq!(resume(&rti, &secret, 1).await.err().unwrap().kind(), FederateNotExecutionMember);
+}
+
+#[tokio::test]
+async fn resuming_takes_the_secret_of_a_link_that_asked_for_grace() {
+    let rti = Rti::default();
+    let _roamer = Peer::try_join(&rti, resumable()).await.unwrap();
+    let mut settled = Peer::join(&rti, "settled").await;
+    for secret in [Bytes::new(), vec![7; 16].into(), settled.joined.secret.clone()] {
+        assert_eq!(
+            resume(&rti, &secret, 1).await.err().unwrap().kind(),
+            FederateNotExecutionMember
+        );
+    }
+    settled.call(harmless()).await.unwrap();
+}
