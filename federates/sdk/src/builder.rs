@@ -1,0 +1,144 @@
+//! The settings of a join.
+
+use std::{marker::PhantomData, sync::Arc, time::Duration};
+
+use muster_fom::{ResignAction, Source, typed::CompiledModel};
+use muster_proto::{FederateHandle, v1::JoinFederationExecution};
+
+use crate::{
+    Dynamic, Federate, Role, Rti, Task, Typing,
+    link::{Link, Settings, driver},
+    reader::read_model,
+    rti::wire_modules,
+    services::wire_resign_action,
+};
+
+/// How far the RTI may send ahead of what the author has read.
+const WINDOW_BYTES: u64 = 1 << 20;
+/// Smaller, because only what still waits at the RTI can collapse to the newest values.
+const OBSERVER_WINDOW_BYTES: u64 = 128 << 10;
+
+/// Settings for joining a federation. [`Federate::builder`] makes one.
+#[derive(Debug)]
+#[must_use = "nothing happens until `join`"]
+pub struct Builder<M = Dynamic> {
+    choices: Choices,
+    typing: PhantomData<fn() -> M>,
+}
+
+#[derive(Debug, Default)]
+struct Choices {
+    name: String,
+    federate_type: String,
+    rti: Rti,
+    modules: Vec<Source>,
+    role: Role,
+    automatic_resign: Option<ResignAction>,
+    grace: Duration,
+    manual_sync_points: bool,
+    existing_only: bool,
+}
+
+impl Federate<Dynamic> {
+    /// Begins a federate of this name. With an empty name, the RTI picks one.
+    pub fn builder(name: impl Into<String>) -> Builder {
+        Builder {
+            choices: Choices { name: name.into(), ..Choices::default() },
+            typing: PhantomData,
+        }
+    }
+}
+
+impl Builder<Dynamic> {
+    /// Joins with a model from [`model!`](crate::model), and speaks in its types.
+    pub fn model<M: CompiledModel>(self) -> Builder<M> {
+        Builder { choices: self.choices, typing: PhantomData }
+    }
+}
+
+impl<M: Typing> Builder<M> {
+    /// The RTI to join at: an [`Rti`], or its address.
+    pub fn rti(mut self, rti: impl Into<Rti>) -> Self {
+        self.choices.rti = rti.into();
+        self
+    }
+
+    /// Brings further modules, such as those from [`Source::load`].
+    pub fn modules(mut self, modules: impl IntoIterator<Item = Source>) -> Self {
+        self.choices.modules.extend(modules);
+        self
+    }
+
+    /// Tells the others what kind of federate this is.
+    pub fn federate_type(mut self, federate_type: impl Into<String>) -> Self {
+        self.choices.federate_type = federate_type.into();
+        self
+    }
+
+    /// Joins in this role.
+    pub fn role(mut self, role: Role) -> Self {
+        self.choices.role = role;
+        self
+    }
+
+    /// How the RTI resigns this federate if it is lost. The default is the model's.
+    pub fn automatic_resign(mut self, action: ResignAction) -> Self {
+        self.choices.automatic_resign = Some(action);
+        self
+    }
+
+    /// Rides out a broken connection: the SDK reconnects for this long, and no reliable message is
+    /// lost or repeated. Calls wait meanwhile, and the others learn of a crash this much later.
+    pub fn grace(mut self, grace: Duration) -> Self {
+        self.choices.grace = grace;
+        self
+    }
+
+    /// Leaves it to the author to [achieve](Federate::achieve_sync_point) synchronization points.
+    pub fn manual_sync_points(mut self) -> Self {
+        self.choices.manual_sync_points = true;
+        self
+    }
+
+    /// Fails if the federation does not exist, instead of creating it.
+    pub fn existing_only(mut self) -> Self {
+        self.choices.existing_only = true;
+        self
+    }
+
+    /// Joins. If the federation does not exist and this federate has a model, it is created, and
+    /// it then ends with its last federate.
+    #[doc(alias = "connect", alias = "joinFederationExecution")]
+    pub fn join(self, federation: &str) -> Task<Federate<M>> {
+        let (choices, federation) = (self.choices, federation.to_owned());
+        let modules = wire_modules(&[M::sources(), choices.modules].concat());
+        let grace_millis = choices.grace.as_millis().try_into().unwrap_or(u32::MAX);
+        let link = Arc::new(Link::new(&Settings {
+            window_bytes: match choices.role {
+                Role::Participant => WINDOW_BYTES,
+                Role::Observer => OBSERVER_WINDOW_BYTES,
+            },
+            resumable: grace_millis > 0,
+            achieves_sync_points: !choices.manual_sync_points,
+        }));
+        Task::spawn(async move {
+            let modules = modules?;
+            let request = JoinFederationExecution {
+                federation,
+                name: choices.name,
+                federate_type: choices.federate_type,
+                create: !choices.existing_only && !modules.is_empty(),
+                modules,
+                role: choices.role.wire().into(),
+                automatic_resign: choices.automatic_resign.map(|it| wire_resign_action(it).into()),
+                member_notices: true,
+                model_notices: M::IS_DYNAMIC,
+                grace_millis,
+            };
+            let joined = driver::join(link.clone(), choices.rti.0, request).await?;
+            let binding = read_model(&joined.model).and_then(M::bind);
+            let binding = binding.inspect_err(|_| link.with(|state| state.abandon()))?;
+            Ok(Federate::new(link, binding, FederateHandle::from_raw(joined.federate), joined.name))
+        })
+    }
+}

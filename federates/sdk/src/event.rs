@@ -1,0 +1,132 @@
+//! What a federate is told.
+
+use bytes::Bytes;
+use muster_fom::{InteractionClassHandle, ObjectClassHandle};
+use muster_proto::{Exception, FederateHandle, ObjectHandle};
+
+use crate::{Answer, AttributeSet, CallId, Dynamic, Member, SyncPointFailure, Typing};
+
+/// A callback of the RTI, or the outcome of a call that was not awaited. Match with `..` and `_`.
+///
+/// `tag` is what the other federate gave to [`Federate::tagged`](crate::Federate::tagged), and
+/// `producer` is that federate.
+#[derive(Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant tells of its fields")]
+pub enum Event<M: Typing = Dynamic> {
+    /// An object has come to matter. It is known by `class` from now on.
+    #[doc(alias = "discoverObjectInstance")]
+    #[non_exhaustive]
+    Discovered { object: ObjectHandle, class: M::Class, name: String, producer: FederateHandle },
+    /// New values of a discovered object.
+    #[doc(alias = "reflectAttributeValues")]
+    #[non_exhaustive]
+    Reflected { object: ObjectHandle, update: M::Update, tag: Bytes, producer: FederateHandle },
+    /// An object was deleted.
+    #[doc(alias = "removeObjectInstance")]
+    #[non_exhaustive]
+    Removed { object: ObjectHandle, tag: Bytes, producer: FederateHandle },
+    /// An interaction.
+    #[doc(alias = "receiveInteraction")]
+    #[non_exhaustive]
+    Received { interaction: M::Interaction, tag: Bytes, producer: FederateHandle },
+    /// This many interactions were dropped here, because the federate had fallen behind.
+    #[non_exhaustive]
+    InteractionsMissed { count: u64 },
+    /// Someone asks for the present values of attributes that this federate owns.
+    #[doc(alias = "provideAttributeValueUpdate")]
+    #[non_exhaustive]
+    UpdateRequested { object: ObjectHandle, attributes: AttributeSet, tag: Bytes },
+    /// Updates of these attributes begin or cease to reach this federate.
+    #[doc(alias = "attributesInScope", alias = "attributesOutOfScope")]
+    #[non_exhaustive]
+    ScopeChanged { object: ObjectHandle, attributes: AttributeSet, in_scope: bool },
+    /// The outcome of a reservation, for those of its `names` that it went the same way for.
+    #[doc(alias = "objectInstanceNameReservationSucceeded")]
+    #[doc(alias = "objectInstanceNameReservationFailed")]
+    #[doc(alias = "multipleObjectInstanceNameReservationSucceeded")]
+    #[doc(alias = "multipleObjectInstanceNameReservationFailed")]
+    #[non_exhaustive]
+    NamesReserved { names: Vec<String>, succeeded: bool },
+
+    /// A published class has gained its first active subscriber, or lost its last.
+    #[doc(alias = "startRegistrationForObjectClass", alias = "stopRegistrationForObjectClass")]
+    #[non_exhaustive]
+    RegistrationWanted { class: ObjectClassHandle, wanted: bool },
+    /// The same for a published interaction class.
+    #[doc(alias = "turnInteractionsOn", alias = "turnInteractionsOff")]
+    #[non_exhaustive]
+    InteractionsWanted { class: InteractionClassHandle, wanted: bool },
+    /// The same for owned attributes.
+    #[doc(alias = "turnUpdatesOnForObjectInstance", alias = "turnUpdatesOffForObjectInstance")]
+    #[non_exhaustive]
+    UpdatesWanted { object: ObjectHandle, attributes: AttributeSet, wanted: bool },
+
+    /// These attributes are to be had: [`acquire`](crate::Federate::acquire) them.
+    #[doc(alias = "requestAttributeOwnershipAssumption")]
+    #[non_exhaustive]
+    OwnershipOffered { object: ObjectHandle, attributes: AttributeSet, tag: Bytes },
+    /// An offer has a taker: [`confirm_divestiture`](crate::Federate::confirm_divestiture).
+    #[doc(alias = "requestDivestitureConfirmation")]
+    #[non_exhaustive]
+    OfferTaken { object: ObjectHandle, attributes: AttributeSet, tag: Bytes },
+    /// Another federate wants these: [`divest_if_wanted`](crate::Federate::divest_if_wanted), or
+    /// [`deny_release`](crate::Federate::deny_release).
+    #[doc(alias = "requestAttributeOwnershipRelease")]
+    #[non_exhaustive]
+    ReleaseRequested { object: ObjectHandle, attributes: AttributeSet, tag: Bytes },
+    /// This federate owns these attributes now.
+    #[doc(alias = "attributeOwnershipAcquisitionNotification")]
+    #[non_exhaustive]
+    OwnershipAcquired { object: ObjectHandle, attributes: AttributeSet, tag: Bytes },
+    /// An acquisition has failed.
+    #[doc(alias = "attributeOwnershipUnavailable")]
+    #[non_exhaustive]
+    OwnershipUnavailable { object: ObjectHandle, attributes: AttributeSet, tag: Bytes },
+    /// An acquisition is cancelled.
+    #[doc(alias = "confirmAttributeOwnershipAcquisitionCancellation")]
+    #[non_exhaustive]
+    AcquisitionCancelled { object: ObjectHandle, attributes: AttributeSet },
+    /// The answer to [`query_ownership`](crate::Federate::query_ownership), for each owner.
+    #[doc(alias = "informAttributeOwnership", alias = "attributeIsNotOwned")]
+    #[non_exhaustive]
+    OwnerReported { object: ObjectHandle, attributes: AttributeSet, owner: Option<FederateHandle> },
+
+    /// The outcome of [`register_sync_point`](crate::Federate::register_sync_point).
+    #[doc(alias = "synchronizationPointRegistrationSucceeded")]
+    #[doc(alias = "synchronizationPointRegistrationFailed")]
+    #[non_exhaustive]
+    SyncPointRegistered { label: String, failure: Option<SyncPointFailure> },
+    /// A synchronization point. The SDK has achieved it already, unless
+    /// [`manual_sync_points`](crate::Builder::manual_sync_points) is set.
+    #[doc(alias = "announceSynchronizationPoint")]
+    #[non_exhaustive]
+    SyncPointAnnounced { label: String, tag: Bytes },
+    /// All have achieved the point. Those in `failed` did so without success.
+    #[doc(alias = "federationSynchronized")]
+    #[non_exhaustive]
+    Synchronized { label: String, failed: Vec<FederateHandle> },
+    /// Another federate has joined, or was there when this one joined.
+    #[non_exhaustive]
+    FederateJoined { member: Member },
+    /// Another federate has gone. `lost` tells why, unless it resigned.
+    #[non_exhaustive]
+    FederateLeft { federate: FederateHandle, name: String, lost: Option<String> },
+    /// A joiner has added modules. A dynamic federate's [`model`](crate::Federate::model) has them.
+    #[non_exhaustive]
+    ModelExtended {},
+
+    /// A call that was not awaited has succeeded. Updates and interactions succeed silently.
+    #[non_exhaustive]
+    Answered { call: CallId, answer: Answer },
+    /// An update, an interaction or a call that was not awaited has failed.
+    #[non_exhaustive]
+    Refused { call: CallId, exception: Exception },
+    /// Another federate sent what does not fit the model. `object` is absent for an interaction.
+    #[non_exhaustive]
+    Undecodable { object: Option<ObjectHandle>, exception: Exception },
+    /// The last event from [`poll`](crate::Federate::poll), unless the federate has resigned.
+    #[doc(alias = "connectionLost")]
+    #[non_exhaustive]
+    ConnectionLost { reason: Exception },
+}

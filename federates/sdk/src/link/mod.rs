@@ -1,0 +1,265 @@
+//! The federate's end of its link, shared by the author's thread and the I/O thread.
+
+pub mod driver;
+mod inbox;
+mod outbox;
+mod wire;
+
+use std::{
+    mem,
+    sync::{Mutex, PoisonError},
+    task::{Poll, Waker},
+};
+
+use muster_fom::ObjectClassHandle;
+use muster_proto::{
+    Exception,
+    ExceptionKind::MessageTooLarge,
+    MAX_CALL_BYTES, ObjectHandle,
+    v1::{self, Call, call::Service},
+};
+use prost::Message;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use self::{
+    inbox::{Arrival, Arrivals},
+    outbox::{Ticket, no_effect},
+};
+use self::{
+    inbox::{Inbox, Place},
+    outbox::Outbox,
+    wire::Phase,
+};
+
+pub type Outcome = Result<Option<v1::reply::Outcome>, Exception>;
+
+/// What the success of a call means to the SDK itself.
+#[derive(Clone, Copy)]
+pub enum Effect {
+    None,
+    Registers(ObjectClassHandle),
+    Forgets(ObjectHandle),
+    Resigns,
+}
+
+pub struct Settings {
+    pub window_bytes: u64,
+    pub resumable: bool,
+    pub achieves_sync_points: bool,
+}
+
+pub struct Link(Mutex<State>);
+
+pub struct State {
+    outbox: Outbox,
+    inbox: Inbox,
+    last_number: u64,
+    /// Counts best-effort updates.
+    last_sequence: u64,
+    calls: FxHashMap<u64, Asked>,
+    /// The classes of this federate's own objects, of which no discovery tells.
+    registered: FxHashMap<ObjectHandle, ObjectClassHandle>,
+    achieves_sync_points: bool,
+    phase: Phase,
+    owes_heartbeat: bool,
+    /// The author has dropped the federate.
+    abandoned: bool,
+    ended: Option<Exception>,
+    /// Counts connections, so that the stream of an earlier one ends.
+    connection: u64,
+    writer: Option<Waker>,
+    reader: Option<Waker>,
+    callers: Vec<Waker>,
+    due: SmallVec<[Waker; 2]>,
+}
+
+/// A call whose reply has not reached the author.
+enum Asked {
+    Awaited(Effect),
+    /// Its outcome becomes an event.
+    Detached(Effect),
+    /// The SDK's own.
+    Internal,
+    Answered(Place, Outcome),
+}
+
+impl Link {
+    pub fn new(settings: &Settings) -> Self {
+        Self(Mutex::new(State {
+            outbox: Outbox::new(settings.resumable),
+            inbox: Inbox::new(settings.window_bytes),
+            last_number: 0,
+            last_sequence: 0,
+            calls: FxHashMap::default(),
+            registered: FxHashMap::default(),
+            achieves_sync_points: settings.achieves_sync_points,
+            phase: Phase::Open,
+            owes_heartbeat: false,
+            abandoned: false,
+            ended: None,
+            connection: 0,
+            writer: None,
+            reader: None,
+            callers: Vec::new(),
+            due: SmallVec::new(),
+        }))
+    }
+
+    /// Wakes whoever has work afterwards, once the lock is free for them.
+    pub fn with<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let result = change(&mut state);
+        let writer = state.has_batch().then(|| state.writer.take()).flatten();
+        let reader = state.has_news().then(|| state.reader.take()).flatten();
+        let due = mem::take(&mut state.due);
+        drop(state);
+        writer.into_iter().chain(reader).chain(due).for_each(Waker::wake);
+        result
+    }
+}
+
+impl State {
+    /// Queues a call that will be answered, and returns its number.
+    pub fn ask(&mut self, service: Service, effect: Effect) -> Result<u64, Exception> {
+        let (number, _) = self.send(service, true)?;
+        self.calls.insert(number, Asked::Awaited(effect));
+        Ok(number)
+    }
+
+    /// Queues a call. Returns its number, and a ticket if it waits for credit.
+    pub fn send(
+        &mut self,
+        mut service: Service,
+        numbered: bool,
+    ) -> Result<(u64, Option<Ticket>), Exception> {
+        self.check_open()?;
+        self.outbox.check_room()?;
+        if let Service::UpdateAttributeValues(update) = &mut service
+            && !numbered
+        {
+            self.last_sequence += 1;
+            update.sequence = self.last_sequence;
+        }
+        let number = if numbered { self.last_number + 1 } else { 0 };
+        let call = Call { number, service: Some(service) };
+        let size = call.encoded_len();
+        if size > MAX_CALL_BYTES && !matches!(call.service, Some(Service::Join(_))) {
+            let details = format!("a call of {size} bytes is over the 16 MiB limit");
+            return Err(Exception::new(MessageTooLarge, details));
+        }
+        self.last_number += u64::from(numbered);
+        Ok((number, self.outbox.push(&call)))
+    }
+
+    /// With no `waker`, it only looks.
+    pub fn poll_answer(&mut self, call: u64, waker: Option<&Waker>) -> Poll<Outcome> {
+        if let Some(Asked::Answered(..)) = self.calls.get(&call)
+            && let Some(Asked::Answered(_, outcome)) = self.calls.remove(&call)
+        {
+            return Poll::Ready(outcome);
+        }
+        self.wait(waker).map(|full| {
+            self.detach(call);
+            Err(full)
+        })
+    }
+
+    pub fn poll_credit(
+        &mut self,
+        (call, ticket): (u64, Ticket),
+        waker: Option<&Waker>,
+    ) -> Poll<Result<(), Exception>> {
+        if !self.outbox.is_waiting(ticket) {
+            return Poll::Ready(Ok(()));
+        }
+        self.check_open()?;
+        self.wait(waker).map(|full| {
+            self.outbox.withdraw(ticket);
+            if call != 0 {
+                self.calls.insert(call, Asked::Internal);
+            }
+            Err(full)
+        })
+    }
+
+    /// Ready if waiting is of no use, because the inbox is full.
+    fn wait(&mut self, waker: Option<&Waker>) -> Poll<Exception> {
+        let Some(waker) = waker else { return Poll::Pending };
+        if let Err(full) = self.inbox.stretch() {
+            return Poll::Ready(full);
+        }
+        if !self.callers.last().is_some_and(|last| last.will_wake(waker)) {
+            self.callers.push(waker.clone());
+        }
+        Poll::Pending
+    }
+
+    /// Turns the outcome of a call into an event.
+    pub fn detach(&mut self, call: u64) {
+        match self.calls.remove(&call) {
+            Some(Asked::Awaited(effect)) => drop(self.calls.insert(call, Asked::Detached(effect))),
+            Some(Asked::Answered(place, outcome)) => {
+                self.inbox.insert(place, Arrival::Outcome { call, outcome });
+            }
+            _ => {}
+        }
+    }
+
+    /// Turns the refusal of a call that never left into an event.
+    pub fn report(&mut self, call: u64, refusal: Exception) {
+        if self.ended.is_none() {
+            self.inbox.push(Arrival::Outcome { call, outcome: Err(refusal) });
+        }
+    }
+
+    /// Swaps what has arrived into an `empty` queue. An error follows the last arrival.
+    pub fn poll_arrivals(
+        &mut self,
+        empty: &mut Arrivals,
+        waker: Option<&Waker>,
+    ) -> Poll<Result<(), Exception>> {
+        if !self.inbox.is_empty() {
+            self.inbox.take(empty);
+            return Poll::Ready(Ok(()));
+        }
+        self.check_open()?;
+        self.reader = waker.cloned();
+        Poll::Pending
+    }
+
+    pub fn registered_class(&self, object: ObjectHandle) -> Option<ObjectClassHandle> {
+        self.registered.get(&object).copied()
+    }
+
+    pub fn forget_registered(&mut self, object: ObjectHandle) {
+        self.registered.remove(&object);
+    }
+
+    pub fn abandon(&mut self) {
+        self.abandoned = true;
+        self.inbox.take(&mut Arrivals::new());
+    }
+
+    /// Ends the link, and with it every call that is under way.
+    pub fn end(&mut self, reason: Exception) {
+        if self.ended.is_some() {
+            return;
+        }
+        let mut calls: Vec<_> = self.calls.keys().copied().collect();
+        calls.sort_unstable();
+        for call in calls {
+            self.answer(call, Err(reason.clone()));
+        }
+        self.ended = Some(reason);
+        self.due.extend(self.callers.drain(..));
+    }
+
+    pub fn check_open(&self) -> Result<(), Exception> {
+        self.ended.clone().map_or(Ok(()), Err)
+    }
+
+    fn has_news(&self) -> bool {
+        !self.inbox.is_empty() || self.ended.is_some()
+    }
+}

@@ -1,0 +1,226 @@
+//! The I/O thread's side of a link: batches out, batches in.
+
+use std::{
+    mem,
+    task::{Poll, Waker},
+};
+
+use bytes::Bytes;
+use muster_proto::{
+    Exception,
+    ExceptionKind::{FederateNotExecutionMember, MalformedMessage},
+    ObjectHandle,
+    batch::{self, Part, Parts},
+    v1::{self, Call, Callback, Flow, Reply, call::Service, callback::Kind, reply},
+};
+use prost::Message;
+
+use super::{Arrival, Asked, Effect, Outcome, State};
+
+/// The first byte of an encoded callback that can wait for the author: the keys of the fields
+/// `reflect_attribute_values` and `receive_interaction`.
+const TRAFFIC_KEYS: [u8; 2] = [2 << 3 | 2, 3 << 3 | 2];
+
+pub enum Phase {
+    Open,
+    /// This `resume` is the next thing to send.
+    Resuming(Call),
+    /// Nothing is sent until the RTI says where the calls go on.
+    AwaitingResumption {
+        cost: u64,
+    },
+}
+
+/// A batch, taken apart before the lock is taken.
+#[derive(Default)]
+pub struct Received {
+    pieces: Vec<Piece>,
+    cost: u64,
+    flow: Flow,
+}
+
+enum Piece {
+    ForAuthor(Bytes),
+    Reply(Reply),
+    Announcement(String),
+    Lost(Exception),
+}
+
+impl Received {
+    pub fn read(batch: Bytes) -> Result<Self, Exception> {
+        let mut received = Self::default();
+        let mut parts = Parts::of(batch.clone());
+        let offset = |parts: &Parts| batch.len() - parts.remaining();
+        // The callbacks from `start` to `end` stay bytes for now.
+        let (mut start, mut end) = (0, 0);
+        while let Some(part) = parts.next() {
+            let item = match part? {
+                Part::Flow(flow) => {
+                    received.flow = flow;
+                    continue;
+                }
+                Part::Item(item) => item,
+            };
+            received.cost += item.len() as u64;
+            match urgent(item)? {
+                None => end = offset(&parts),
+                Some(piece @ Piece::Announcement(_)) => {
+                    received.pieces.push(piece);
+                    end = offset(&parts);
+                }
+                Some(piece) => {
+                    received.keep(batch.slice(start..end));
+                    received.pieces.push(piece);
+                    (start, end) = (offset(&parts), offset(&parts));
+                }
+            }
+        }
+        received.keep(batch.slice(start..end));
+        Ok(received)
+    }
+
+    fn keep(&mut self, callbacks: Bytes) {
+        if !callbacks.is_empty() {
+            self.pieces.push(Piece::ForAuthor(callbacks));
+        }
+    }
+}
+
+/// What a callback means to the link, if it cannot wait until the author reads it.
+fn urgent(item: Bytes) -> Result<Option<Piece>, Exception> {
+    if item.first().is_some_and(|key| TRAFFIC_KEYS.contains(key)) {
+        return Ok(None);
+    }
+    let callback = Callback::decode(item).map_err(|error| {
+        Exception::new(MalformedMessage, format!("a callback could not be read: {error}"))
+    })?;
+    Ok(match callback.kind {
+        Some(Kind::Reply(reply)) => Some(Piece::Reply(reply)),
+        Some(Kind::ConnectionLost(reason)) => Some(Piece::Lost(reason.read())),
+        Some(Kind::AnnounceSynchronizationPoint(point)) => Some(Piece::Announcement(point.label)),
+        _ => None,
+    })
+}
+
+impl State {
+    pub fn handle_batch(&mut self, Received { pieces, cost, flow }: Received) {
+        for piece in pieces {
+            match piece {
+                Piece::ForAuthor(_) if self.abandoned => {}
+                Piece::ForAuthor(callbacks) => self.inbox.push(Arrival::Callbacks(callbacks)),
+                Piece::Reply(reply) => self.handle_reply(reply, &flow),
+                Piece::Announcement(label) if self.achieves_sync_points => self.achieve(label),
+                Piece::Announcement(_) => {}
+                Piece::Lost(reason) => self.end(reason),
+            }
+        }
+        self.inbox.count_batch(cost, &flow);
+        self.outbox.handle_flow(&flow);
+        self.due.extend(self.callers.drain(..));
+    }
+
+    fn handle_reply(&mut self, reply: Reply, flow: &Flow) {
+        let Phase::AwaitingResumption { cost } = self.phase else {
+            return self.answer(reply.call, reply.into_result());
+        };
+        self.phase = Phase::Open;
+        match reply.into_result() {
+            Ok(_) => self.outbox.rewind(flow.acknowledged, cost),
+            Err(refusal) => self.end(refusal),
+        }
+    }
+
+    pub(super) fn answer(&mut self, call: u64, outcome: Outcome) {
+        let (effect, awaited) = match self.calls.remove(&call) {
+            Some(Asked::Internal) => return,
+            Some(answered @ Asked::Answered(..)) => return drop(self.calls.insert(call, answered)),
+            Some(Asked::Awaited(effect)) => (effect, true),
+            Some(Asked::Detached(effect)) => (effect, false),
+            // An update or an interaction was refused.
+            None => (Effect::None, false),
+        };
+        let effect = if outcome.is_ok() { effect } else { Effect::None };
+        if let (Effect::Registers(class), Ok(Some(reply::Outcome::Registered(it)))) =
+            (effect, &outcome)
+        {
+            self.registered.insert(ObjectHandle::from_raw(it.object), class);
+        }
+        if awaited {
+            self.calls.insert(call, Asked::Answered(self.inbox.next_place(), outcome));
+        } else {
+            self.inbox.push(Arrival::Outcome { call, outcome });
+        }
+        match effect {
+            Effect::Forgets(object) if self.registered.remove(&object).is_none() => {
+                self.inbox.push(Arrival::Forgotten(object));
+            }
+            Effect::Resigns => {
+                self.end(Exception::new(FederateNotExecutionMember, "this federate has resigned"));
+            }
+            _ => {}
+        }
+    }
+
+    fn achieve(&mut self, label: String) {
+        self.last_number += 1;
+        let achieved = v1::SynchronizationPointAchieved { label, failed: false };
+        let service = Some(Service::SynchronizationPointAchieved(achieved));
+        self.outbox.push(&Call { number: self.last_number, service });
+        self.calls.insert(self.last_number, Asked::Internal);
+    }
+
+    pub fn request_heartbeat(&mut self) {
+        self.owes_heartbeat = true;
+    }
+
+    /// Fences the old connection off, and returns the number of the new one.
+    pub fn begin_resuming(&mut self, secret: Bytes) -> u64 {
+        let service = Some(Service::Resume(v1::Resume { secret }));
+        self.phase = Phase::Resuming(Call { number: 0, service });
+        self.inbox.rewind();
+        self.due.extend(self.writer.take());
+        self.connection += 1;
+        self.connection
+    }
+
+    /// Whether there is any point in resuming.
+    pub fn is_wanted(&self) -> bool {
+        self.ended.is_none() && !self.abandoned
+    }
+
+    pub(super) fn has_batch(&self) -> bool {
+        match self.phase {
+            _ if self.is_closing() => true,
+            Phase::Open => {
+                self.outbox.has_calls() || self.owes_heartbeat || self.inbox.owes_credit()
+            }
+            Phase::Resuming(_) => true,
+            Phase::AwaitingResumption { .. } => false,
+        }
+    }
+
+    /// The next batch for a connection, or `None` when that connection should close.
+    pub fn poll_batch(&mut self, connection: u64, waker: &Waker) -> Poll<Option<Bytes>> {
+        if connection != self.connection || self.is_closing() {
+            return Poll::Ready(None);
+        }
+        if !self.has_batch() {
+            self.writer = Some(waker.clone());
+            return Poll::Pending;
+        }
+        let mut batch = Vec::new();
+        if let Phase::Resuming(resume) = &self.phase {
+            let cost = batch::put_item(&mut batch, resume) as u64;
+            self.phase = Phase::AwaitingResumption { cost };
+        } else {
+            batch = self.outbox.take_calls();
+        }
+        let heartbeat = mem::take(&mut self.owes_heartbeat);
+        batch::put_flow(&mut batch, &Flow { heartbeat, ..self.inbox.next_flow() });
+        Poll::Ready(Some(batch.into()))
+    }
+
+    fn is_closing(&self) -> bool {
+        self.ended.is_some() || (self.abandoned && self.outbox.is_empty())
+    }
+}

@@ -1,0 +1,225 @@
+//! A call that has been made, and its outcome.
+
+use std::{
+    fmt, mem,
+    ops::Range,
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    task::{Context, Poll, Waker, ready},
+};
+
+use muster_fom::{DimensionHandle, ResignAction};
+use muster_proto::{
+    Exception,
+    ExceptionKind::MalformedMessage,
+    ObjectHandle, RegionHandle,
+    v1::{self, reply::Outcome},
+};
+
+use crate::{
+    AttributeSet, Object,
+    background::block_on,
+    link::{Link, Ticket},
+    services::read_resign_action,
+};
+
+/// Tells which call an [`Event::Answered`](crate::Event::Answered) or an
+/// [`Event::Refused`](crate::Event::Refused) is about. All best-effort sends share one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CallId(pub(crate) u64);
+
+/// What a call that succeeded gave back.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Answer {
+    /// Nothing.
+    Done,
+    /// The object that was registered.
+    Object(ObjectHandle),
+    /// The region that was created.
+    Region(RegionHandle),
+    /// The attributes that were divested.
+    Attributes(AttributeSet),
+    /// Yes or no.
+    Flag(bool),
+    /// A region's range in one dimension.
+    Range(Range<u64>),
+    /// A region's dimensions.
+    Dimensions(Vec<DimensionHandle>),
+    /// The automatic resign directive.
+    ResignAction(ResignAction),
+}
+
+/// A call that is on its way, whatever becomes of this value.
+///
+/// Await it, [`wait`](Self::wait) for it, or [`try_take`](Self::try_take) once a frame. If it is
+/// dropped instead, its outcome arrives as an event.
+///
+/// An update or an interaction is done as soon as the RTI has room for it. If the RTI then refuses
+/// it, that arrives as an [`Event::Refused`](crate::Event::Refused).
+///
+/// Waiting fails with `InboxFull` once 32 MiB of events are unread. An update or an interaction is
+/// then not sent. Any other call stands, and its outcome arrives as an event.
+pub struct Pending<T> {
+    call: u64,
+    stage: Stage,
+    read: fn(Answer) -> Option<T>,
+}
+
+enum Stage {
+    Sent,
+    AwaitingCredit(Arc<Link>, Ticket),
+    AwaitingAnswer(Arc<Link>),
+    NeverSent(Arc<Link>, Exception),
+    Taken,
+}
+
+impl<T> Pending<T> {
+    /// What the events about this call will carry.
+    pub fn id(&self) -> CallId {
+        CallId(self.call)
+    }
+
+    /// Blocks this thread until the outcome is there.
+    pub fn wait(self) -> Result<T, Exception> {
+        block_on(self)
+    }
+
+    /// The outcome, once, if it is there.
+    pub fn try_take(&mut self) -> Option<Result<T, Exception>> {
+        match self.poll_outcome(None) {
+            Poll::Ready(outcome) => Some(outcome),
+            Poll::Pending => None,
+        }
+    }
+
+    fn poll_outcome(&mut self, waker: Option<&Waker>) -> Poll<Result<T, Exception>> {
+        let answer = match &self.stage {
+            Stage::Sent => Ok(Answer::Done),
+            Stage::AwaitingCredit(link, ticket) => {
+                ready!(link.with(|state| state.poll_credit((self.call, *ticket), waker)))
+                    .map(|()| Answer::Done)
+            }
+            Stage::AwaitingAnswer(link) => {
+                ready!(link.with(|state| state.poll_answer(self.call, waker))).map(Answer::read)
+            }
+            Stage::NeverSent(_, refusal) => Err(refusal.clone()),
+            Stage::Taken => return Poll::Pending,
+        };
+        self.stage = Stage::Taken;
+        let odd = || Exception::new(MalformedMessage, "the RTI's answer does not fit the call");
+        Poll::Ready(answer.and_then(|answer| (self.read)(answer).ok_or_else(odd)))
+    }
+}
+
+impl<T: FromAnswer> Pending<T> {
+    pub(crate) fn asked(link: &Arc<Link>, call: Result<u64, Exception>) -> Self {
+        match call {
+            Ok(call) => Self::at(call, Stage::AwaitingAnswer(link.clone())),
+            Err(refusal) => Self::never_sent(link, refusal),
+        }
+    }
+
+    pub(crate) fn sent(link: &Arc<Link>, call: Result<(u64, Option<Ticket>), Exception>) -> Self {
+        match call {
+            Ok((call, None)) => Self::at(call, Stage::Sent),
+            Ok((call, Some(ticket))) => Self::at(call, Stage::AwaitingCredit(link.clone(), ticket)),
+            Err(refusal) => Self::never_sent(link, refusal),
+        }
+    }
+
+    fn never_sent(link: &Arc<Link>, refusal: Exception) -> Self {
+        // Far above any number on a link.
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1 << 63);
+        Self::at(NEXT_ID.fetch_add(1, Relaxed), Stage::NeverSent(link.clone(), refusal))
+    }
+
+    fn at(call: u64, stage: Stage) -> Self {
+        Self { call, stage, read: T::from_answer }
+    }
+}
+
+impl<T> Future for Pending<T> {
+    type Output = Result<T, Exception>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        self.poll_outcome(Some(context.waker()))
+    }
+}
+
+impl<T> Drop for Pending<T> {
+    fn drop(&mut self) {
+        match mem::replace(&mut self.stage, Stage::Taken) {
+            Stage::AwaitingAnswer(link) => link.with(|state| state.detach(self.call)),
+            Stage::NeverSent(link, refusal) => link.with(|state| state.report(self.call, refusal)),
+            Stage::Sent | Stage::AwaitingCredit(..) | Stage::Taken => {}
+        }
+    }
+}
+
+impl<T> fmt::Debug for Pending<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Pending").field(&self.id()).finish()
+    }
+}
+
+impl Answer {
+    pub(crate) fn read(outcome: Option<Outcome>) -> Self {
+        match outcome {
+            Some(Outcome::Registered(it)) => Self::Object(ObjectHandle::from_raw(it.object)),
+            Some(Outcome::Region(region)) => Self::Region(RegionHandle::from_raw(region)),
+            Some(Outcome::Attributes(it)) => Self::Attributes(AttributeSet::read(it.handles)),
+            Some(Outcome::Flag(flag)) => Self::Flag(flag),
+            Some(Outcome::Range(range)) => Self::Range(range.lower..range.upper),
+            Some(Outcome::Dimensions(it)) => {
+                Self::Dimensions(it.handles.into_iter().map(DimensionHandle::from_raw).collect())
+            }
+            Some(Outcome::ResignAction(action)) => v1::ResignAction::try_from(action)
+                .ok()
+                .and_then(read_resign_action)
+                .map_or(Self::Done, Self::ResignAction),
+            Some(Outcome::Exception(_) | Outcome::Joined(_) | Outcome::Federations(_)) | None => {
+                Self::Done
+            }
+        }
+    }
+}
+
+pub trait FromAnswer: Sized {
+    fn from_answer(answer: Answer) -> Option<Self>;
+}
+
+impl FromAnswer for () {
+    fn from_answer(_: Answer) -> Option<Self> {
+        Some(())
+    }
+}
+
+impl<C> FromAnswer for Object<C> {
+    fn from_answer(answer: Answer) -> Option<Self> {
+        ObjectHandle::from_answer(answer).map(Self::from)
+    }
+}
+
+macro_rules! from_answer {
+    ($($variant:ident($value:ty)),*) => {$(
+        impl FromAnswer for $value {
+            fn from_answer(answer: Answer) -> Option<Self> {
+                if let Answer::$variant(value) = answer { Some(value) } else { None }
+            }
+        }
+    )*};
+}
+
+from_answer!(
+    Object(ObjectHandle),
+    Region(RegionHandle),
+    Attributes(AttributeSet),
+    Flag(bool),
+    Range(Range<u64>),
+    Dimensions(Vec<DimensionHandle>),
+    ResignAction(ResignAction)
+);

@@ -1,0 +1,144 @@
+//! Finding an RTI, and losing it.
+
+use std::{io::Write, net::TcpListener, thread, time::Duration};
+
+use muster_sdk::{ExceptionKind::*, fom::Source, prelude::*};
+
+use crate::{support::*, *};
+
+fn refusal_at(address: &str) -> Exception {
+    player(address, "left").join("tong").wait().unwrap_err()
+}
+
+/// The socket is bound, so no one else gets its port, but it does not listen.
+fn deaf_socket() -> (tokio::net::TcpSocket, String) {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let address = socket.local_addr().unwrap().to_string();
+    (socket, address)
+}
+
+#[test]
+fn when_no_rti_answers_the_error_gives_the_address_and_the_command() {
+    let (_socket, address) = deaf_socket();
+    let refusal = refusal_at(&address);
+    assert_eq!(refusal.kind(), ConnectionFailed);
+    assert!(refusal.details().starts_with(&format!("no RTI answers at {address} (")), "{refusal}");
+    assert!(refusal.details().ends_with(&format!("`muster rti --listen {address}`")), "{refusal}");
+}
+
+#[test]
+fn another_kind_of_server_is_no_rti() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    thread::spawn(move || {
+        listener.accept().unwrap().0.write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+    });
+    assert!(refusal_at(&address).details().contains("no RTI answers at"));
+}
+
+#[test]
+fn what_is_no_address_is_shown_with_an_example() {
+    for address in ["", "127.0.0.1", "not one", "127.0.0.1:99999", "127.0.0.1:1/path"] {
+        assert!(refusal_at(address).details().contains("is not HOST:PORT, such as"), "{address}");
+    }
+}
+
+#[test]
+fn of_several_addresses_the_first_that_answers_is_used() {
+    let ((_socket, deaf), server) = (deaf_socket(), Service::rti(|_| {}));
+    assert_eq!(join(&*format!("{deaf}, {}", server.address), "left").name(), "left");
+}
+
+#[test]
+fn federations_are_created_listed_and_destroyed_alike_near_and_far() {
+    let server = Service::rti(|_| {});
+    for rti in [Rti::at(&server.address), Rti::embedded()] {
+        let missing = player(&rti, "left").existing_only().join("tong").wait().unwrap_err();
+        assert_eq!(missing.kind(), FederationExecutionDoesNotExist);
+        rti.create_federation("tong", &[Source::new("empty.toml", "name = 'Empty'")])
+            .wait()
+            .unwrap();
+        let mut left = player(&rti, "left").federate_type("player").join("tong").wait().unwrap();
+        left.publish(Ball::ALL);
+        left.register(Ball::default()).wait().unwrap();
+        assert_eq!(
+            player(&rti, "left").join("tong").wait().unwrap_err().kind(),
+            FederateNameAlreadyInUse
+        );
+
+        let listed = &rti.federations().wait().unwrap()[0].federates[0];
+        assert_eq!((&*listed.member.federate_type, listed.owned_objects), ("player", 1));
+        assert_eq!(
+            rti.destroy_federation("tong").wait().unwrap_err().kind(),
+            FederatesCurrentlyJoined
+        );
+        left.resign().wait().unwrap();
+        rti.destroy_federation("tong").wait().unwrap();
+        assert!(rti.federations().wait().unwrap().is_empty());
+    }
+}
+
+#[test]
+fn when_the_rti_dies_every_pending_call_fails() {
+    let server = Service::rti(|limits| limits.silence = PATIENCE * 10);
+    let (relay, faults) = Service::relay(&server.address);
+    let mut left = join(&*relay.address, "left");
+    faults.send_replace(Fault::Freeze);
+    let crates: Vec<_> =
+        (0..3).map(|number| left.send(Crate { number, load: vec![0; 1 << 20] })).collect();
+    let (awaited, dropped) = (left.flush(), left.publish(Ball::ALL).id());
+    drop(relay);
+
+    assert_eq!(awaited.wait().unwrap_err().kind(), NotConnected);
+    assert_eq!(crates.into_iter().last().unwrap().wait().unwrap_err().kind(), NotConnected);
+    assert_eq!(left.flush().wait().unwrap_err().kind(), NotConnected);
+    assert!(
+        left.poll().iter().any(|it| matches!(it, Event::Refused { call, .. } if *call == dropped))
+    );
+    assert!(matches!(left.poll()[..], [Event::ConnectionLost { .. }]));
+    assert!(left.poll().is_empty());
+}
+
+#[test]
+fn heartbeats_keep_an_idle_author_joined_and_find_a_frozen_link() {
+    let server = Service::rti(|limits| limits.silence = Duration::from_secs(2));
+    let (relay, faults) = Service::relay(&server.address);
+    let mut idle = join(&*server.address, "idle");
+    let mut frozen = join(&*relay.address, "frozen");
+    faults.send_replace(Fault::Freeze);
+
+    let reason = std::iter::repeat_with(|| frozen.wait()).find_map(Result::err).unwrap();
+    assert_eq!(reason.details(), "the RTI was silent for 2s");
+    let left = await_event!(idle, Event::FederateLeft { name, lost: Some(why), .. } => (name, why));
+    assert_eq!(left, ("frozen".into(), "it was silent for 2s".into()));
+    idle.flush().wait().unwrap();
+}
+
+#[test]
+fn with_grace_nothing_is_lost_or_repeated_when_connections_break() {
+    const COUNT: u32 = 3000;
+    let server = Service::rti(|limits| limits.stall = PATIENCE);
+    let (relay, faults) = Service::relay(&server.address);
+    let roam = |name| player(&*relay.address, name).grace(PATIENCE).join("tong").wait().unwrap();
+    let (mut left, mut right) = (roam("left"), roam("right"));
+    right.subscribe_interaction(Crate::CLASS).wait().unwrap();
+    left.publish_interaction(Crate::CLASS).wait().unwrap();
+
+    let sending = thread::spawn(move || {
+        (0..COUNT)
+            .for_each(|number| left.send(Crate { number, load: vec![0; 3000] }).wait().unwrap());
+        left.flush().wait().unwrap();
+        left
+    });
+    for due in 0..COUNT {
+        let number = await_event!(right, Event::Received { interaction: TongInteraction::Crate(it), .. } => it.number);
+        assert_eq!(number, due);
+        if due % 300 == 0 {
+            faults.send_replace(Fault::Break);
+        }
+    }
+    let _left = sending.join().unwrap();
+    right.flush().wait().unwrap();
+    assert!(right.poll().is_empty());
+}

@@ -1,0 +1,116 @@
+use std::{net::SocketAddr, thread, time::Duration};
+
+use muster_rti_server::{GrpcListener, Limits};
+use muster_sdk::{Builder, Typing, prelude::*};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    runtime,
+    sync::{oneshot, watch},
+};
+
+use crate::Tong;
+
+/// Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The fields of the first event that fits the pattern. Events before it are skipped.
+macro_rules! await_event {
+    ($federate:expr, $pattern:pat $(if $guard:expr)? => $value:expr) => {
+        loop {
+            match $crate::support::next(&mut $federate) {
+                $pattern $(if $guard)? => break $value,
+                other => assert!(!matches!(other, Event::Refused { .. }), "{other:?}"),
+            }
+        }
+    };
+    ($federate:expr, $pattern:pat $(if $guard:expr)?) => {
+        await_event!($federate, $pattern $(if $guard)? => ())
+    };
+}
+pub(crate) use await_event;
+
+#[track_caller]
+pub fn next<M: Typing>(federate: &mut Federate<M>) -> Event<M> {
+    federate.wait_for(PATIENCE).unwrap().expect("no event came")
+}
+
+pub fn player(rti: impl Into<Rti>, name: &str) -> Builder<Tong> {
+    Federate::builder(name).rti(rti).model::<Tong>()
+}
+
+pub fn join(rti: impl Into<Rti>, name: &str) -> Federate<Tong> {
+    player(rti, name).join("tong").wait().unwrap()
+}
+
+pub fn pair() -> (Federate<Tong>, Federate<Tong>) {
+    let rti = Rti::embedded();
+    (join(&rti, "left"), join(&rti, "right"))
+}
+
+/// Runs a future on a runtime of its own. Dropping this closes its sockets without a word.
+pub struct Service {
+    pub address: String,
+    _alive: oneshot::Sender<()>,
+}
+
+impl Service {
+    fn start<F: Future<Output = (SocketAddr, impl Future)>>(
+        bind: impl FnOnce() -> F + Send + 'static,
+    ) -> Self {
+        let (alive, dropped) = oneshot::channel();
+        let (tell, address) = std::sync::mpsc::channel();
+        thread::spawn(move || {
+            runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+                let (address, serve) = bind().await;
+                tell.send(address.to_string()).unwrap();
+                tokio::select! { _ = serve => {}, _ = dropped => {} }
+            });
+        });
+        Self { address: address.recv().unwrap(), _alive: alive }
+    }
+
+    pub fn rti(change: impl FnOnce(&mut Limits)) -> Self {
+        let mut limits = Limits::default();
+        change(&mut limits);
+        Self::start(async || {
+            let listener = GrpcListener::bind("127.0.0.1:0").await.unwrap();
+            let rti = muster_rti_server::Rti::new(limits);
+            (listener.address(), listener.serve(rti, std::future::pending()))
+        })
+    }
+
+    /// A relay to `target`. Each message on the channel breaks or freezes its open connections.
+    pub fn relay(target: &str) -> (Self, watch::Sender<Fault>) {
+        let (faults, target) = (watch::Sender::new(Fault::Break), target.to_owned());
+        let watched = faults.clone();
+        let relay = Self::start(async || {
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            (listener.local_addr().unwrap(), async move {
+                while let Ok((near, _)) = listener.accept().await {
+                    let far = TcpStream::connect(&target).await.unwrap();
+                    tokio::spawn(relay(near, far, watched.subscribe()));
+                }
+            })
+        });
+        (relay, faults)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fault {
+    Break,
+    Freeze,
+}
+
+async fn relay(mut near: TcpStream, mut far: TcpStream, mut faults: watch::Receiver<Fault>) {
+    for socket in [&near, &far] {
+        socket.set_nodelay(true).unwrap();
+    }
+    tokio::select! {
+        _ = tokio::io::copy_bidirectional(&mut near, &mut far) => return,
+        _ = faults.changed() => {}
+    }
+    if *faults.borrow() == Fault::Freeze {
+        std::future::pending::<()>().await;
+    }
+}
