@@ -1,3 +1,104 @@
 //! The `muster` command line.
 
-fn main() {}
+mod arena;
+mod bench;
+mod demo;
+mod fom;
+mod rti;
+mod screen;
+mod signals;
+mod status;
+
+use std::{
+    env,
+    io::{self, ErrorKind::BrokenPipe, IsTerminal, Write},
+    process::ExitCode,
+};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use tokio::runtime;
+use tracing::Level;
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+/// An HLA run-time infrastructure, with its federates and tools.
+///
+/// Logs go to standard error. MUSTER_LOG sets how much: error, warn, info or debug.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a match in the arena: an RTI, bots, coordinators and an observer
+    Demo(demo::Demo),
+    /// Run the RTI
+    Rti(rti::Serve),
+    /// Join a match as a mecha
+    Mecha(arena::Mecha),
+    /// Join a match as a coordinator of cells
+    Coordinator(arena::Coordinator),
+    /// Follow a match in the terminal
+    Observer(arena::Observer),
+    /// Work with object model files
+    #[command(subcommand)]
+    Fom(fom::FomCommand),
+    /// List an RTI's federations and their federates
+    Status(status::Status),
+    /// Measure an RTI
+    Bench(bench::Bench),
+    /// One federate's process in `muster bench`
+    #[command(hide = true)]
+    BenchFederate,
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever read the output has seen enough.
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    start_logging(if matches!(command, Command::Demo(_)) { Level::WARN } else { Level::INFO });
+    match command {
+        Command::Demo(demo) => on_this_thread(demo.run()),
+        Command::Rti(serve) => serve.run(),
+        Command::Mecha(mecha) => on_this_thread(mecha.run()),
+        Command::Coordinator(coordinator) => on_this_thread(coordinator.run()),
+        Command::Observer(observer) => on_this_thread(observer.run()),
+        Command::Fom(command) => command.run(),
+        Command::Status(status) => status.run(),
+        Command::Bench(bench) => on_this_thread(bench.run()),
+        Command::BenchFederate => muster_tools::bench::run_federate(),
+    }
+}
+
+fn on_this_thread(command: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(command);
+    runtime.shutdown_background();
+    outcome
+}
+
+fn start_logging(default: Level) {
+    let level = env::var("MUSTER_LOG").ok().and_then(|it| it.parse().ok()).unwrap_or(default);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
+        .with_target(false);
+    let ours = Targets::new().with_target("muster", level).with_default(Level::ERROR);
+    tracing_subscriber::registry().with(lines).with(ours).init();
+}

@@ -1,0 +1,19 @@
+//! The object model and the rules of the mecha arena. Nothing here does I/O.
+
+mod grid;
+mod traffic;
+mod walker;
+
+use std::time::Duration;
+
+pub use grid::{ARENA_METRES, Block, CELLS_PER_SIDE, Square};
+pub use traffic::{Roster, Traffic};
+pub use walker::Walker;
+
+muster_sdk::model!("arena.toml");
+
+/// The federation that the arena's federates join unless told otherwise.
+pub const FEDERATION: &str = "arena";
+
+/// One step of the rules.
+pub const TICK: Duration = Duration::from_nanos(1_000_000_000 / 30);

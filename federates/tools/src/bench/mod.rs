@@ -1,0 +1,13 @@
+//! The benchmark: a process for each federate, and every message checked.
+//!
+//! `docs/performance.md` describes the workloads.
+
+mod payload;
+mod process;
+mod seat;
+mod supervisor;
+mod workloads;
+
+pub use seat::run_federate;
+pub use supervisor::Bench;
+pub use workloads::Workload;

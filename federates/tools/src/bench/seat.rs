@@ -1,0 +1,150 @@
+//! One federate's process: what it is told, how it meets the others, and what it reports.
+
+use std::{
+    io::{self, BufRead, Write},
+    time::SystemTime,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use muster_sdk::{Event, Federate, ResignAction, Rti, fom::Source};
+use serde::{Deserialize, Serialize};
+
+use super::Workload;
+use crate::Figure;
+
+/// The first line of a federate's standard input.
+#[derive(Serialize, Deserialize)]
+pub struct Orders {
+    pub workload: String,
+    pub id: usize,
+    pub rti: String,
+    pub federation: String,
+    pub scale: f64,
+}
+
+/// A line of a federate's standard output. It then waits for a line, which comes once all have
+/// sent theirs: so they meet without using the RTI.
+#[derive(Serialize, Deserialize)]
+pub enum Signal {
+    Arrived,
+    Finished(Report),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Report {
+    pub started: Option<SystemTime>,
+    pub finished: Option<SystemTime>,
+    /// Updates or transfers, where they are what the workload counts.
+    pub sent: u64,
+    pub reflections: u64,
+    /// Those among the reflections that the receiver had no use for.
+    pub strays: u64,
+    pub figures: Vec<Figure>,
+}
+
+pub struct Seat {
+    pub id: usize,
+    pub report: Report,
+    rti: Rti,
+    federation: String,
+    scale: f64,
+}
+
+/// Plays one federate of a workload, as [`Bench`](super::Bench) orders on standard input.
+pub fn run_federate() -> Result<()> {
+    let Orders { workload, id, rti, federation, scale } = serde_json::from_str(&read_line()?)?;
+    let workload: Workload = workload.parse()?;
+    let mut seat = Seat { id, report: Report::default(), rti: Rti::at(&rti), federation, scale };
+    workload.play(&mut seat).with_context(|| format!("{workload}, federate {id}"))?;
+    signal(&Signal::Finished(seat.report))
+}
+
+impl Seat {
+    pub fn scaled(&self, count: u64) -> u64 {
+        ((count as f64 * self.scale) as u64).max(1)
+    }
+
+    pub fn barrier(&self) -> Result<()> {
+        signal(&Signal::Arrived)
+    }
+
+    pub fn start_clock(&mut self) {
+        self.report.started = Some(SystemTime::now());
+    }
+
+    pub fn stop_clock(&mut self) {
+        self.report.finished = Some(SystemTime::now());
+    }
+
+    /// Federate 0 brings the model, so the federation ends with its last federate even on a failure.
+    pub fn join(&self) -> Result<Federate> {
+        let model = Source::new("bench.toml", include_str!("bench.toml"));
+        let builder = Federate::builder(format!("bench{}", self.id)).federate_type("bench");
+        Ok(builder
+            .rti(&self.rti)
+            .modules((self.id == 0).then_some(model))
+            .join(&self.federation)
+            .wait()?)
+    }
+
+    pub fn assemble(&self) -> Result<Federate> {
+        let first = (self.id == 0).then(|| self.join()).transpose()?;
+        self.barrier()?;
+        let federate = first.map_or_else(|| self.join(), Ok)?;
+        self.barrier()?;
+        Ok(federate)
+    }
+
+    /// Federate 0 resigns last, so that no one has to be told of its objects' removal.
+    pub fn leave(&self, mut federate: Federate) -> Result<()> {
+        self.barrier()?;
+        federate.flush().wait()?;
+        for event in federate.poll() {
+            let surplus = matches!(
+                checked(event)?,
+                Event::Reflected { .. } | Event::Received { .. } | Event::Discovered { .. }
+            );
+            ensure!(!surplus, "more arrived than was sent");
+        }
+        for turn in [self.id != 0, self.id == 0] {
+            self.barrier()?;
+            if turn {
+                federate.resign_with(ResignAction::DeleteObjectsThenDivest).wait()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Waits for the first event that `wanted` makes something of.
+pub fn await_event<T>(
+    federate: &mut Federate,
+    mut wanted: impl FnMut(Event) -> Result<Option<T>>,
+) -> Result<T> {
+    loop {
+        if let Some(found) = wanted(checked(federate.wait()?)?)? {
+            return Ok(found);
+        }
+    }
+}
+
+fn checked(event: Event) -> Result<Event> {
+    match event {
+        Event::Refused { exception, .. } | Event::Undecodable { exception, .. } => {
+            Err(exception.into())
+        }
+        event => Ok(event),
+    }
+}
+
+fn signal(signal: &Signal) -> Result<()> {
+    writeln!(io::stdout(), "{}", serde_json::to_string(signal)?)?;
+    read_line().map(drop)
+}
+
+fn read_line() -> Result<String> {
+    match io::stdin().lock().lines().next() {
+        Some(line) => Ok(line?),
+        None => bail!("the benchmark has gone"),
+    }
+}

@@ -1,0 +1,54 @@
+//! `muster status`
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::Args;
+use muster_sdk::{DEFAULT_ADDRESS, FederationStatus, Rti};
+
+#[derive(Args)]
+pub struct Status {
+    /// The RTI
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
+    rti: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Status {
+    pub fn run(self) -> Result<()> {
+        let federations = Rti::at(&self.rti).federations().wait()?;
+        let mut out = io::stdout().lock();
+        if self.json {
+            writeln!(out, "{:#}", serde_json::json!({ "federations": federations }))?;
+        } else if federations.is_empty() {
+            writeln!(out, "no federations")?;
+        } else {
+            federations.iter().try_for_each(|federation| write_table(&mut out, federation))?;
+        }
+        Ok(())
+    }
+}
+
+fn write_table(out: &mut impl Write, federation: &FederationStatus) -> io::Result<()> {
+    let FederationStatus { name, federates, objects, .. } = federation;
+    writeln!(out, "{}: {} federates, {objects} objects", name.escape_debug(), federates.len())?;
+    let heading = ["FEDERATE", "TYPE", "OWNS", "BACKLOG"].map(String::from);
+    let rows = federates.iter().map(|it| {
+        [
+            it.member.name.escape_debug().to_string(),
+            it.member.federate_type.escape_debug().to_string(),
+            it.owned_objects.to_string(),
+            format!("{} B{}", it.backlog_bytes, if it.connected { "" } else { ", disconnected" }),
+        ]
+    });
+    let rows: Vec<_> = [heading].into_iter().chain(rows).collect();
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let (names, types, counts) = (width(0), width(1), width(2));
+    for [name, federate_type, owns, backlog] in rows.iter().filter(|_| !federates.is_empty()) {
+        writeln!(out, "  {name:names$}  {federate_type:types$}  {owns:>counts$}  {backlog}")?;
+    }
+    Ok(())
+}
