@@ -5,7 +5,7 @@ use std::fmt;
 use crate::text::{Place, printable};
 
 /// How many faults, and how many warnings, are spelt out. The rest are counted.
-const MAX_LISTED: usize = 500;
+const MAX_LISTED: usize = 200;
 const MAX_MESSAGE_CHARS: usize = 2000;
 /// How much of a long line is shown on either side of the place.
 const EXCERPT_CHARS: usize = 70;

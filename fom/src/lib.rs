@@ -12,6 +12,7 @@
 //! ```
 
 mod codec;
+mod diff;
 mod error;
 mod generate;
 mod handle;
@@ -19,16 +20,18 @@ mod merge;
 mod model;
 mod names;
 mod read;
+mod show;
 mod source;
 mod switches;
-#[expect(dead_code, reason = "the writers and codecs read the rest")]
 mod tables;
 mod text;
 pub mod typed;
+mod write;
 
 #[doc(hidden)]
 pub use codec::wire;
 pub use codec::{DecodeError, EncodeError};
+pub use diff::Change;
 pub use error::{Diagnostic, Error, ErrorKind};
 pub use generate::RustGenerator;
 pub use handle::{
@@ -42,6 +45,7 @@ pub use names::NameNotFound;
 pub use source::{MAX_SET_BYTES, Source};
 pub use switches::{ResignAction, Switches};
 pub use tables::{OnOwnerLost, Order};
+pub use write::{Converted, Format};
 
 /// How deep elements, classes, imports, data types and values may nest.
 const MAX_DEPTH: usize = 256;

@@ -1,6 +1,6 @@
 //! A module's text, and places in it.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::sync::{Arc, OnceLock};
 
 /// The decoded text of one module.
@@ -135,4 +135,36 @@ pub(crate) fn same_keyword(a: &str, b: &str) -> bool {
         word.bytes().filter(|c| !b"_- ".contains(c)).map(|c| c.to_ascii_lowercase())
     }
     letters(a).eq(letters(b))
+}
+
+/// Appends a line to a `String`.
+macro_rules! emit {
+    ($out:expr, $($format:tt)*) => {{
+        use std::fmt::Write as _;
+        let _ = writeln!($out, $($format)*);
+    }};
+}
+pub(crate) use emit;
+
+/// Text as it must be written in XML or HTML. Characters that XML forbids become spaces.
+pub(crate) fn markup(text: &str) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        text.chars().try_for_each(|character| match character {
+            '&' => f.write_str("&amp;"),
+            '<' => f.write_str("&lt;"),
+            '>' => f.write_str("&gt;"),
+            '"' => f.write_str("&quot;"),
+            '\t' | '\n' => f.write_char(character),
+            ..' ' | '\u{fffe}' | '\u{ffff}' => f.write_char(' '),
+            _ => f.write_char(character),
+        })
+    })
+}
+
+/// Takes off a prefix in any letter case.
+pub(crate) fn without_prefix<'a>(word: &'a str, prefix: &str) -> &'a str {
+    match word.split_at_checked(prefix.len()) {
+        Some((start, rest)) if start.eq_ignore_ascii_case(prefix) => rest,
+        _ => word,
+    }
 }

@@ -13,7 +13,7 @@ pub use muster_fom as fom;
 /// Public, so that `missing_docs` sees the generated items.
 pub mod models {
     model!("tests/models/tong.toml");
-    model!(name = Awkward, "tests/models/awkward.toml",);
+    model!(name = Awkward, "../tests/models/awkward.toml",);
 }
 use models::*;
 

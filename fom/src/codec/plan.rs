@@ -23,9 +23,7 @@ pub(crate) fn plan(tables: &Tables, report: &mut Report) -> Layouts {
         if layout.metrics.depth > MAX_DEPTH {
             let message = format_args!("data types may not have nesting beyond {MAX_DEPTH}");
             planner.report.fault(ErrorKind::TooLarge, &row.name.place, message);
-        } else if layout.metrics.size > MAX_VALUE_BYTES {
-            planner.give_up::<()>(&row.name, "needs more than 64 MiB for one value");
-        } else {
+        } else if planner.can_be_sent(&row.name, layout.metrics).is_some() {
             planner.layouts.0[id] = layout;
         }
     }
@@ -123,6 +121,14 @@ impl Planner<'_> {
     fn give_up<T>(&mut self, name: &Name, why: impl Display) -> Option<T> {
         self.report.warn(&name.place, format_args!("`{name}` {why}; its values stay raw bytes"));
         None
+    }
+
+    fn can_be_sent(&mut self, name: &Name, metrics: Metrics) -> Option<()> {
+        if metrics.size > MAX_VALUE_BYTES {
+            self.give_up(name, "needs more than 64 MiB for one value")
+        } else {
+            Some(())
+        }
     }
 
     fn part(&mut self, of: &Name, part: &Option<Name>, if_missing: impl Display) -> Option<usize> {
@@ -249,6 +255,7 @@ impl Planner<'_> {
         let framing =
             if framing == Framing::Lengthless && least == most { Framing::Fixed } else { framing };
         let part = self.layouts[element].metrics;
+        self.can_be_sent(name, part)?;
         let (boundary, size, extent) = match framing {
             _ if part.extent == Extent::Open => {
                 return self.give_up(name, "has elements that do not tell where they end");

@@ -2,9 +2,10 @@
 
 use super::identifiers::{Scope, doc, field_name, type_name};
 use super::values::Values;
-use super::{ALLOW, Output, emit};
+use super::{ALLOW, Output};
 use crate::model::Model;
 use crate::tables::*;
+use crate::text::emit;
 
 const MEMBERS_ARGUMENT: &str = "members: &mut dyn Iterator<Item = (usize, &[u8])>";
 

@@ -2,9 +2,10 @@
 
 use super::identifiers::{Scope, doc, field_name, type_name};
 use super::values::{Values, choice_rules, primitive, read_number};
-use super::{ALLOW, Output, emit};
+use super::{ALLOW, Output};
 use crate::codec::layout::{self, Enumeration, Form, Slot, enumerators};
 use crate::tables::*;
+use crate::text::emit;
 
 pub(super) fn write(values: &Values, out: &mut Output) {
     let variants: Vec<_> = (0..values.names.len()).map(|id| variant_names(values, id)).collect();

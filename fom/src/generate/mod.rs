@@ -15,15 +15,7 @@ use crate::error::{Error, ErrorKind, Report};
 use crate::model::Model;
 use crate::source::Source;
 use crate::tables::Kind;
-
-/// Appends a line to a `String`.
-macro_rules! emit {
-    ($out:expr, $($format:tt)*) => {{
-        use std::fmt::Write as _;
-        let _ = writeln!($out, $($format)*);
-    }};
-}
-pub(crate) use emit;
+use crate::text::emit;
 
 /// Authors use few of a model's types, and do not choose their names or sizes.
 const ALLOW: &str = "#[allow(dead_code, clippy::enum_variant_names, clippy::large_enum_variant, \
@@ -112,7 +104,7 @@ struct Output {
 
 fn default_name(model: &Model) -> Option<String> {
     let main = model.main_module()?;
-    Some(type_name(if main.title.is_empty() { main.stem() } else { &main.title }))
+    Some(type_name(main.label()))
 }
 
 /// A type that a TOML module names but nothing defines would silently become raw bytes.

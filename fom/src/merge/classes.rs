@@ -46,6 +46,7 @@ pub(super) fn merge(
         }
     }
     merger.warn_of_hidden_members(first_new_member);
+    merger.warn_of_forgotten_parents();
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -219,6 +220,29 @@ impl Merger<'_> {
             known.dimensions = new.dimensions;
         }
         known.details.absorb(new.details);
+    }
+
+    /// `[objects.Ball]` makes a class under the root, even if another module has a `Body.Ball`.
+    fn warn_of_forgotten_parents(&mut self) {
+        let tree = &*self.tree;
+        for &class in tree.children(0) {
+            let name = &tree.classes[class].name;
+            let is_foreign = |other: &&usize| {
+                let other = &tree.classes[**other];
+                !other.builtin && !other.name.place.in_same_file(&name.place)
+            };
+            if let Some(&other) =
+                tree.with_bare_name(name).iter().find(is_foreign).filter(|_| name.place.is_toml())
+            {
+                let path = tree.short_path(other);
+                self.report.warn(
+                    &name.place,
+                    format_args!(
+                        "`{name}` is a class under the root; to add to `{path}`, give that path"
+                    ),
+                );
+            }
+        }
     }
 
     fn warn_of_hidden_members(&mut self, first_new: usize) {

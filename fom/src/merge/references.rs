@@ -53,7 +53,7 @@ fn resolve_directed_interactions(tables: &mut Tables, report: &mut Report) {
         for mut directed in take(&mut class.directed_interactions) {
             match interactions.lookup(kind, &directed.name) {
                 Some(found) if seen.insert(found) => {
-                    directed.name.text = interactions.short_path(found);
+                    directed.name.text = interactions.written_path(kind, found);
                     class.directed_interactions.push(directed);
                 }
                 Some(_) => {}
@@ -70,7 +70,11 @@ fn resolve_directed_interactions(tables: &mut Tables, report: &mut Report) {
 
 fn warn_of_undefined_types(tables: &Tables, report: &mut Report) {
     let mut seen = HashSet::new();
-    for name in tables.type_references() {
+    let remarks = tables.remarks.iter().flat_map(|table| table.iter());
+    let of_remarks: Vec<_> = remarks
+        .filter_map(|row| Some(Name::new(row.details.get(columns::TYPE)?, row.name.place.clone())))
+        .collect();
+    for name in tables.type_references().chain(&of_remarks) {
         if tables.data_types.position(name).is_none() && seen.insert(&name.text) {
             report.warn(&name.place, tables.undefined_type(name));
         }

@@ -1,5 +1,6 @@
 //! The parts of a model, with inheritance worked out.
 
+use std::fmt;
 use std::ops::Range;
 
 use crate::handle::*;
@@ -160,4 +161,19 @@ pub struct Counts {
     pub interaction_classes: usize,
     /// The number of parameters.
     pub parameters: usize,
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counted = |count: usize, noun: &str, plural: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { plural })
+        };
+        let parts = [
+            counted(self.object_classes, "object class", "es"),
+            counted(self.attributes, "attribute", "s"),
+            counted(self.interaction_classes, "interaction class", "es"),
+            counted(self.parameters, "parameter", "s"),
+        ];
+        f.write_str(&parts.join(", "))
+    }
 }

@@ -13,9 +13,10 @@ use std::sync::{Arc, LazyLock, OnceLock};
 pub use items::*;
 
 use crate::codec::layout::Layouts;
-use crate::error::{Diagnostic, Error, Report};
+use crate::error::{Diagnostic, Error, ErrorKind, Report};
 use crate::handle::*;
 use crate::names::{NameNotFound, hint};
+use crate::read::MAX_CLASS_DECLARATIONS;
 use crate::source::{MAX_SET_BYTES, Source, set_too_large};
 use crate::switches::Switches;
 use crate::tables::{Kind, ModuleRow, Row, Table, Tables};
@@ -52,25 +53,34 @@ impl Model {
     }
 
     fn add(&self, sources: &[Source], running: bool) -> Result<Self, Error> {
-        let mut bytes = 0;
-        for source in sources {
-            bytes += source.content().len();
-            if bytes > MAX_SET_BYTES {
-                return Err(set_too_large(source.name()));
-            }
-        }
+        check_size(0, sources.iter())?;
         let mut known: HashSet<_> = self.0.modules.iter().map(|module| &*module.sha256).collect();
         let new: Vec<_> = sources.iter().filter(|source| known.insert(source.digest())).collect();
         if new.is_empty() {
             return Ok(self.clone());
         }
+        check_size(self.0.modules.iter().map(|module| module.bytes).sum(), new.iter().copied())?;
         let mut report = Report::default();
+        let mut classes = 0;
         let (mut modules, mut rows) = (Vec::new(), self.0.modules.clone());
         for source in &new {
             match read::read(&File::decode(source.name(), source.content()), &mut report) {
                 Ok(mut module) => {
                     let (name, sha256) = (source.name().to_owned(), source.digest().to_owned());
-                    rows.push(ModuleRow { name, sha256, ..std::mem::take(&mut module.about) });
+                    classes += module.class_declarations();
+                    if classes > MAX_CLASS_DECLARATIONS {
+                        let message = format_args!(
+                            "`{name}` takes the set of modules past {MAX_CLASS_DECLARATIONS} classes"
+                        );
+                        return Err(Error::unplaced(ErrorKind::TooLarge, message));
+                    }
+                    let bytes = source.content().len();
+                    rows.push(ModuleRow {
+                        name,
+                        sha256,
+                        bytes,
+                        ..std::mem::take(&mut module.about)
+                    });
                     modules.push(module);
                 }
                 Err(error) => report.absorb(error),
@@ -107,7 +117,7 @@ impl Model {
         Arc::ptr_eq(&self.0, &other.0) || self.tables_json() == other.tables_json()
     }
 
-    /// What was odd about the modules that were merged last.
+    /// What is odd about the modules, but did not stop them from loading.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.0.warnings
     }
@@ -117,7 +127,8 @@ impl Model {
         let [(object_classes, attributes), (interaction_classes, parameters)] =
             Kind::BOTH.map(|kind| {
                 let tree = self.tables().tree(kind);
-                let classes = (0..tree.classes.len()).filter(|&class| !tree.is_management(class));
+                let classes =
+                    (0..tree.classes.len()).filter(|&class| tree.manager_above(class).is_none());
                 classes.fold((0, 0), |(classes, members), class| {
                     (classes + 1, members + tree.declared(class).len())
                 })
@@ -286,6 +297,10 @@ impl Model {
         tops.next().filter(|_| tops.next().is_none())
     }
 
+    pub(crate) fn modules(&self) -> &[ModuleRow] {
+        &self.0.modules
+    }
+
     pub(crate) fn layouts(&self) -> &Layouts {
         &self.0.layouts
     }
@@ -293,6 +308,16 @@ impl Model {
     pub(crate) fn tables(&self) -> &Tables {
         &self.0.tables
     }
+}
+
+fn check_size<'a>(
+    mut bytes: usize,
+    mut sources: impl Iterator<Item = &'a Source>,
+) -> Result<(), Error> {
+    sources.try_for_each(|source| {
+        bytes += source.content().len();
+        if bytes > MAX_SET_BYTES { Err(set_too_large(source.name())) } else { Ok(()) }
+    })
 }
 
 fn find_row<T: Row>(table: &Table<T>, noun: &str, name: &str) -> Result<usize, NameNotFound> {

@@ -1,16 +1,14 @@
 //! The `.fed` files of HLA 1.3 and of RTI 1.0 before it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::*;
-use crate::MAX_DEPTH;
 use crate::error::ErrorKind;
 use crate::names::hint;
+use crate::{MAX_DEPTH, MAX_SET_BYTES};
 
 const MAX_TOKENS: usize = 4_000_000;
-/// Each mention of a space stands for all its dimensions, so their number is bounded.
-const MAX_SPACE_DIMENSIONS: usize = 64;
 /// Leaves room for the lists round a class tree of the greatest depth.
 const MAX_LIST_DEPTH: usize = MAX_DEPTH + 4;
 
@@ -47,7 +45,7 @@ pub(super) fn read(file: &Arc<File>, report: &mut Report) -> Result<Module, Erro
         }
     };
     let (module, spaces, extras) = Default::default();
-    let mut reader = Reader { file, report, module, spaces, extras };
+    let mut reader = Reader { file, report, module, spaces, extras, spelt_out: 0 };
     reader.spaces(sections);
     for section in sections {
         if let Some(kind) = Kind::BOTH.into_iter().find(|kind| section.is(kind.section())) {
@@ -122,7 +120,9 @@ struct Reader<'r> {
     report: &'r mut Report,
     module: Module,
     /// The dimensions of each routing space.
-    spaces: HashMap<String, Vec<Name>>,
+    spaces: BTreeMap<String, Vec<Name>>,
+    /// The room taken by spelling out each mention of a space as its dimensions.
+    spelt_out: usize,
     /// The unknown keywords that have had their warning.
     extras: HashSet<String>,
 }
@@ -176,14 +176,7 @@ impl Reader<'_> {
             if uses[&name.text] > 1 {
                 name.text = format!("{space}.{name}");
             }
-            let members = self.spaces.entry(space.text).or_default();
-            if members.len() == MAX_SPACE_DIMENSIONS {
-                let message = format_args!(
-                    "a space may not have more than {MAX_SPACE_DIMENSIONS} dimensions"
-                );
-                return self.report.fault(ErrorKind::TooLarge, &name.place, message);
-            }
-            members.push(name.clone());
+            self.spaces.entry(space.text).or_default().push(name.clone());
             self.module.dimensions.push(DimensionRow { name, ..DimensionRow::default() });
         }
     }
@@ -224,7 +217,22 @@ impl Reader<'_> {
             order
         });
         let space = self.word(list, 4).and_then(|space| {
+            if self.spelt_out > MAX_SET_BYTES {
+                return None;
+            }
             let dimensions = self.spaces.get(&space.text).cloned();
+            self.spelt_out += dimensions
+                .iter()
+                .flatten()
+                .map(|name| size_of::<Name>() + name.len())
+                .sum::<usize>();
+            if self.spelt_out > MAX_SET_BYTES {
+                self.report.fault(
+                    ErrorKind::TooLarge,
+                    &space.place,
+                    "routing spaces, spelt out where they are used, pass 64 MiB",
+                );
+            }
             if dimensions.is_none() {
                 let hint = hint(&space, self.spaces.keys().map(String::as_str));
                 self.report.warn(&space.place, format_args!("there is no space `{space}`{hint}"));

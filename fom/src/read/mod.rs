@@ -13,9 +13,12 @@ use std::sync::Arc;
 use crate::error::{Error, Report};
 use crate::switches::ResignAction;
 use crate::tables::*;
-use crate::text::{File, Notation, Place, same_keyword};
+use crate::text::{File, Notation, Place, same_keyword, without_prefix};
 
 pub(crate) use self::toml::imports;
+
+/// How often the modules of one set may mention a class. Each takes far more room than its text.
+pub(crate) const MAX_CLASS_DECLARATIONS: usize = 250_000;
 
 /// What one module declares, unchecked against any other.
 #[derive(Default)]
@@ -34,6 +37,10 @@ pub(crate) struct Module {
 }
 
 impl Module {
+    pub fn class_declarations(&self) -> usize {
+        self.objects.len() + self.interactions.len()
+    }
+
     /// Returns the parent by which subclasses refer to the class.
     fn declare(
         &mut self,
@@ -76,13 +83,6 @@ pub(crate) fn read(file: &Arc<File>, report: &mut Report) -> Result<Module, Erro
 /// Whether a cell says, in one of the usual ways, that it has nothing to say.
 fn is_blank(text: &str) -> bool {
     ["", "NA", "N/A", "-NULL-"].iter().any(|blank| text.eq_ignore_ascii_case(blank))
-}
-
-fn without_prefix<'a>(word: &'a str, prefix: &str) -> &'a str {
-    match word.split_at_checked(prefix.len()) {
-        Some((start, rest)) if start.eq_ignore_ascii_case(prefix) => rest,
-        _ => word,
-    }
 }
 
 /// Gives the two standard transportations their names, however an edition spells them.

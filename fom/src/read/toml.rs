@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use ::toml::Spanned;
 use ::toml::de::{DeTable, DeValue};
 use heck::ToLowerCamelCase;
+use toml_parser::lexer::TokenKind;
 
 use super::toml_table::{Keys, Reader, Value, items};
 use super::*;
@@ -12,26 +14,21 @@ use crate::error::ErrorKind;
 use crate::switches::SWITCHES;
 
 const FORMAT: u32 = 1;
+const MAX_TOKENS: usize = 8_000_000;
+const MAX_TABLES: usize = 750_000;
 
 /// What a module imports. Faults are left for the merge to report.
 pub(crate) fn imports(file: &Arc<File>) -> Vec<Name> {
     if file.notation != Notation::Toml || !file.text.contains("imports") {
         return Vec::new();
     }
-    let Ok(document) = DeTable::parse(&file.text) else { return Vec::new() };
+    let Ok(document) = parse(file) else { return Vec::new() };
     let name = |item: &Value| Some(Name::new(item.get_ref().as_str()?, file.at(item.span().start)));
     items(document.get_ref().get("imports")).iter().filter_map(name).collect()
 }
 
 pub(super) fn read(file: &Arc<File>, report: &mut Report) -> Result<Module, Error> {
-    let document = DeTable::parse(&file.text).map_err(|error| {
-        let place = file.at(error.span().map_or(0, |span| span.start));
-        Error::new(
-            ErrorKind::Unreadable,
-            &place,
-            format_args!("malformed TOML: {}", error.message()),
-        )
-    })?;
+    let document = parse(file)?;
     if document.get_ref().is_empty() {
         return Err(Error::new(ErrorKind::Unreadable, &file.at(0), "the module is empty"));
     }
@@ -55,7 +52,10 @@ pub(super) fn read(file: &Arc<File>, report: &mut Report) -> Result<Module, Erro
     reader.data_types(keys.take("types"));
     for kind in Kind::BOTH {
         for (path, class) in reader.rows(keys.take(kind.section())) {
-            reader.class(kind, &path, class);
+            // The set is refused past this point, so reading on would only take room.
+            if reader.module.class_declarations() <= MAX_CLASS_DECLARATIONS {
+                reader.class(kind, &path, class);
+            }
         }
     }
     reader.dimensions(keys.take("dimensions"));
@@ -73,6 +73,32 @@ pub(super) fn read(file: &Arc<File>, report: &mut Report) -> Result<Module, Erro
     }
     reader.finish(keys);
     Ok(reader.module)
+}
+
+fn parse(file: &Arc<File>) -> Result<Spanned<DeTable<'_>>, Error> {
+    // A table takes a thousand times the room of the dot that can make one, so they are counted first.
+    let (mut tokens, mut tables) = (0, 0);
+    for token in toml_parser::Source::new(&file.text).lex() {
+        tokens += 1;
+        tables += usize::from(matches!(
+            token.kind(),
+            TokenKind::Dot | TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket
+        ));
+        if tokens > MAX_TOKENS || tables > MAX_TABLES {
+            let message = format_args!(
+                "a module may not have more than {MAX_TOKENS} tokens, or {MAX_TABLES} dots and brackets"
+            );
+            return Err(Error::new(ErrorKind::TooLarge, &file.at(token.span().start()), message));
+        }
+    }
+    DeTable::parse(&file.text).map_err(|error| {
+        let place = file.at(error.span().map_or(0, |span| span.start));
+        Error::new(
+            ErrorKind::Unreadable,
+            &place,
+            format_args!("malformed TOML: {}", error.message()),
+        )
+    })
 }
 
 /// A key that is not in snake case is already spelt as in XML.

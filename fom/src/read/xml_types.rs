@@ -6,36 +6,21 @@ use super::*;
 
 type ReadShape = fn(&mut Reader, &Name, &Node) -> Option<Shape>;
 
-/// Each table, the element of its rows, their columns that are not descriptive, and their reader.
-const TABLES: [(&str, &str, &[&str], ReadShape); 7] = [
-    ("basicDataRepresentations", "basicData", &["name", "size", "endian"], basic),
-    ("simpleDataTypes", "simpleData", &["name", "representation"], simple),
-    (
-        "referenceDataTypes",
-        "referenceDataType",
-        &["name", "representation", "referenceClass", "referencedAttribute"],
-        reference,
-    ),
-    (
-        "enumeratedDataTypes",
-        "enumeratedData",
-        &["name", "representation", "enumerator"],
-        enumeration,
-    ),
-    ("arrayDataTypes", "arrayData", &["name", "dataType", "cardinality", "encoding"], array),
-    ("fixedRecordDataTypes", "fixedRecordData", &["name", "encoding", "field"], record),
-    (
-        "variantRecordDataTypes",
-        "variantRecordData",
-        &["name", "discriminant", "dataType", "alternative", "encoding"],
-        variant,
-    ),
+/// For each of [`XML_TYPE_TABLES`], the columns that are not descriptive, and their reader.
+const SHAPES: [(&[&str], ReadShape); XML_TYPE_TABLES.len()] = [
+    (&["name", "size", "endian"], basic),
+    (&["name", "representation"], simple),
+    (&["name", "representation", "referenceClass", "referencedAttribute"], reference),
+    (&["name", "representation", "enumerator"], enumeration),
+    (&["name", "dataType", "cardinality", "encoding"], array),
+    (&["name", "encoding", "field"], record),
+    (&["name", "discriminant", "dataType", "alternative", "encoding"], variant),
 ];
 
 impl Reader<'_> {
     pub(super) fn data_types(&mut self, section: &Node) {
-        self.expect(section, &TABLES.map(|(table, ..)| table), &[]);
-        for (table, row, known, read_shape) in TABLES {
+        self.expect(section, &XML_TYPE_TABLES.map(|(table, _)| table), &[]);
+        for ((table, row), (known, read_shape)) in XML_TYPE_TABLES.into_iter().zip(SHAPES) {
             for table in section.all(table) {
                 self.expect(table, &[row], &[]);
                 for (name, node) in self.rows(table, row) {

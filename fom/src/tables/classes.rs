@@ -240,9 +240,39 @@ impl Tree {
         names.join(".")
     }
 
+    /// As `short_path`, but with the root where the path would otherwise seem to start with it.
+    pub fn written_path(&self, kind: Kind, class: usize) -> String {
+        let path = self.short_path(class);
+        let seems_rooted =
+            class != 0 && path.split('.').next().is_some_and(|first| kind.is_root(first));
+        if seems_rooted { format!("{}.{path}", kind.root()) } else { path }
+    }
+
+    /// For each class, whether it is the root, or a module has added it or anything within it.
+    pub fn declared_classes(&self) -> Vec<bool> {
+        let mut is_declared = vec![false; self.classes.len()];
+        for (class, row) in self.classes.iter().enumerate().rev() {
+            is_declared[class] |= class == 0
+                || !row.builtin
+                || self.declared(class).iter().any(|&member| !self.members[member].builtin);
+            if let Some(parent) = row.parent_index() {
+                is_declared[parent] |= is_declared[class];
+            }
+        }
+        is_declared
+    }
+
+    /// Whether it lies in our management tree or that of HLA 1.3, rather than in an author's `Manager`.
     pub fn is_management(&self, class: usize) -> bool {
-        let mut lineage = self.lineage(class).map(|ancestor| &self.classes[ancestor]);
-        lineage.any(|class| class.parent == 1 && is_manager(&class.name))
+        self.manager_above(class).is_some_and(|manager| {
+            self.classes[manager].builtin || self.child(manager, "Federate").is_some()
+        })
+    }
+
+    pub fn manager_above(&self, class: usize) -> Option<usize> {
+        self.lineage(class).find(|&ancestor| {
+            self.classes[ancestor].parent == 1 && is_manager(&self.classes[ancestor].name)
+        })
     }
 
     pub fn with_bare_name(&self, name: &str) -> &[usize] {

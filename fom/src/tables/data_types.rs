@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Column, Details, Keyword, Name, columns, is_false, keywords};
-use crate::text::same_keyword;
+use crate::text::{same_keyword, without_prefix};
 
 /// Our short names for standard types.
 pub(crate) const PRIMITIVES: [(&str, &str); 12] = [
@@ -21,6 +21,17 @@ pub(crate) const PRIMITIVES: [(&str, &str); 12] = [
     ("f64", "HLAfloat64BE"),
     ("string", "HLAunicodeString"),
     ("bytes", "HLAopaqueData"),
+];
+
+/// The XML table for each kind of type, and the element of its rows.
+pub(crate) const XML_TYPE_TABLES: [(&str, &str); 7] = [
+    ("basicDataRepresentations", "basicData"),
+    ("simpleDataTypes", "simpleData"),
+    ("referenceDataTypes", "referenceDataType"),
+    ("enumeratedDataTypes", "enumeratedData"),
+    ("arrayDataTypes", "arrayData"),
+    ("fixedRecordDataTypes", "fixedRecordData"),
+    ("variantRecordDataTypes", "variantRecordData"),
 ];
 
 /// The standard name for one of our short ones. Other names stand for themselves.
@@ -80,6 +91,19 @@ impl Shape {
             Self::Array { .. } => "an array",
             Self::Record { .. } => "a fixed record",
             Self::Variant(_) => "a variant record",
+        }
+    }
+
+    /// Its position in [`XML_TYPE_TABLES`].
+    pub fn xml_table(&self) -> usize {
+        match self {
+            Self::Basic(_) => 0,
+            Self::Simple { .. } => 1,
+            Self::Reference { .. } => 2,
+            Self::Enumeration { .. } => 3,
+            Self::Array { .. } => 4,
+            Self::Record { .. } => 5,
+            Self::Variant(_) => 6,
         }
     }
 
@@ -278,18 +302,19 @@ keywords! {
 }
 
 impl Encoding {
-    /// Knows the names that drafts of RPR FOM 2 gave them, too.
+    /// Drafts of RPR FOM 2 and older tools spell these with another prefix, or with none.
     pub fn recognize(text: &str) -> Option<Self> {
-        const DRAFT_NAMES: [(&str, Encoding); 6] = [
-            ("HLAlengthlessVarArray", Encoding::LengthlessArray),
-            ("HLAnullTerminatedArray", Encoding::NullTerminatedArray),
-            ("HLApaddingTo16Array", Encoding::PaddingTo16),
-            ("HLApaddingTo32Array", Encoding::PaddingTo32),
-            ("HLApaddingTo64Array", Encoding::PaddingTo64),
+        const OLDER_NAMES: [(&str, Encoding); 3] = [
+            ("lengthlessVarArray", Encoding::LengthlessArray),
+            ("unpaddedLengthlessArray", Encoding::UnpaddedLengthlessArray),
             ("ExtHLAvariantRecord", Encoding::ExtendedVariantRecord),
         ];
-        let draft = || DRAFT_NAMES.iter().find(|(name, _)| same_keyword(name, text));
-        Self::parse(text).or_else(|| draft().map(|(_, encoding)| *encoding))
+        let stem = without_prefix(without_prefix(text, "HLA"), "RPR");
+        let current = Self::ALL.iter().map(|known| (&known.word()[3..], *known));
+        current
+            .chain(OLDER_NAMES)
+            .find(|(name, _)| same_keyword(name, stem))
+            .map(|(_, known)| known)
     }
 
     /// What an array that states no encoding gets.

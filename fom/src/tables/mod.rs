@@ -25,6 +25,15 @@ use crate::text::Place;
 pub(crate) const RELIABLE: &str = "HLAreliable";
 pub(crate) const BEST_EFFORT: &str = "HLAbestEffort";
 
+/// A transportation as our own notation spells it.
+pub(crate) fn short_transportation(name: &str) -> &str {
+    match name {
+        RELIABLE => "reliable",
+        BEST_EFFORT => "best-effort",
+        name => name,
+    }
+}
+
 /// The upper bound of a dimension that states none: the most that a Java federate can express.
 pub(crate) const UNBOUNDED: u64 = i64::MAX as u64;
 
@@ -104,14 +113,26 @@ impl Tables {
     /// For each data type, whether anything that modules have declared needs it.
     pub fn used_types(&self) -> Vec<bool> {
         let mut is_used = vec![false; self.data_types.len()];
-        let mut pending: Vec<_> = self.type_references().collect();
+        self.mark_used(self.type_references(), &mut is_used);
+        is_used
+    }
+
+    /// Marks these types, and all that they are made of.
+    pub fn mark_used<'a>(&'a self, names: impl Iterator<Item = &'a Name>, is_used: &mut [bool]) {
+        let mut pending: Vec<_> = names.collect();
         while let Some(name) = pending.pop() {
             if let Some(id) = self.data_types.position(name).filter(|&id| !is_used[id]) {
                 is_used[id] = true;
                 pending.extend(self.data_types[id].shape.parts());
             }
         }
-        is_used
+    }
+
+    /// Our short name for a type, unless the model uses that name for another.
+    pub fn short_type<'a>(&self, name: &'a str) -> &'a str {
+        let alias =
+            PRIMITIVES.iter().find(|(_, standard)| *standard == name).map(|(short, _)| *short);
+        alias.filter(|short| self.data_types.position(short).is_none()).unwrap_or(name)
     }
 
     pub fn undefined_type<'a>(&'a self, name: &'a str) -> impl fmt::Display {
@@ -127,6 +148,8 @@ pub(crate) struct ModuleRow {
     /// The name of the source.
     pub name: String,
     pub sha256: String,
+    #[serde(skip)]
+    pub bytes: usize,
     /// The name that the module gives itself.
     #[serde(skip)]
     pub title: String,
@@ -137,6 +160,11 @@ pub(crate) struct ModuleRow {
 }
 
 impl ModuleRow {
+    /// What people call the module.
+    pub fn label(&self) -> &str {
+        if self.title.is_empty() { self.stem() } else { &self.title }
+    }
+
     /// The name of the source, without folder or extension.
     pub fn stem(&self) -> &str {
         std::path::Path::new(&self.name)

@@ -1,0 +1,39 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<objectModel xmlns="http://standards.ieee.org/IEEE1516-2010">
+  <modelIdentification><name>Ferry</name><purpose>A ferry and its café</purpose></modelIdentification>
+  <objects>
+    <objectClass>
+      <name>HLAobjectRoot</name>
+      <objectClass>
+        <name>Boat</name>
+        <attribute>
+          <name>Heading</name>
+          <dimensions><dimension>Lane</dimension></dimensions>
+          <transportation>HLAbestEffort</transportation>
+          <order>Receive</order>
+        </attribute>
+        <objectClass>
+          <name>Ferry</name>
+          <attribute>
+            <name>Cars</name>
+            <transportation>HLAreliable</transportation>
+            <order>TimeStamp</order>
+          </attribute>
+        </objectClass>
+      </objectClass>
+    </objectClass>
+  </objects>
+  <interactions>
+    <interactionClass>
+      <name>HLAinteractionRoot</name>
+      <interactionClass>
+        <name>Horn</name>
+        <dimensions><dimension>Lane</dimension></dimensions>
+        <transportation>HLAbestEffort</transportation>
+        <order>TimeStamp</order>
+        <parameter><name>Blasts</name></parameter>
+      </interactionClass>
+    </interactionClass>
+  </interactions>
+  <dimensions><dimension><name>Lane</name></dimension></dimensions>
+</objectModel>
