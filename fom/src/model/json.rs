@@ -1,10 +1,12 @@
 //! The form in which a merged model travels to a federate.
 
+use std::collections::HashSet;
+
 use serde::Deserialize;
 
 use super::Model;
 use crate::error::{Error, ErrorKind, Report};
-use crate::tables::{ModuleRow, Tables};
+use crate::tables::{ModuleRow, Name, Shape, Tables};
 
 const FORMAT: u32 = 1;
 /// JSON spells out what our notation abbreviates.
@@ -43,7 +45,8 @@ impl Model {
         };
         match serde_json::from_slice::<Document>(json) {
             Ok(Document { format: FORMAT, modules, model }) => {
-                Self::assemble(model, modules, Report::default())
+                let report = repeated_names(&model);
+                Self::assemble(model, modules, report)
             }
             Ok(Document { format, .. }) => Err(wrong_format(format)),
             Err(cause) => Err(match serde_json::from_slice(json) {
@@ -61,4 +64,21 @@ impl Model {
         let write = || serde_json::to_string(self.tables()).expect("rows have only string keys");
         self.0.tables_json.get_or_init(write)
     }
+}
+
+/// Merging makes the names within a data type distinct, and the codec relies on it.
+fn repeated_names(tables: &Tables) -> Report {
+    let mut report = Report::default();
+    for row in tables.data_types.iter() {
+        let names: Vec<&Name> = match &row.shape {
+            Shape::Enumeration { enumerators, .. } => enumerators.iter().map(|e| &e.name).collect(),
+            Shape::Record { fields, .. } => fields.iter().map(|field| &field.name).collect(),
+            _ => continue,
+        };
+        let mut seen = HashSet::with_capacity(names.len());
+        if let Some(name) = names.into_iter().find(|name| !seen.insert(&name.text)) {
+            report.invalid(&name.place, format_args!("`{}` lists `{name}` twice", row.name));
+        }
+    }
+    report
 }

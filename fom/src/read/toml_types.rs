@@ -28,7 +28,7 @@ impl Reader<'_> {
 
     pub(super) fn type_name(&mut self, value: Option<&Value>) -> Option<Name> {
         let written = self.string(value)?;
-        if written.is_empty() {
+        if written.trim().is_empty() {
             return None;
         }
         let name = self.resolve(&written, &written.place, 0);
@@ -39,6 +39,9 @@ impl Reader<'_> {
     /// Expands a short name, and declares the array that brackets describe.
     fn resolve(&mut self, written: &str, place: &Place, depth: usize) -> Option<String> {
         let written = written.trim();
+        if let Some(verbatim) = written.strip_prefix(VERBATIM) {
+            return Some(verbatim.to_owned()).filter(|name| !name.is_empty());
+        }
         if self.own_types.contains(written) {
             return Some(written.to_owned());
         }

@@ -23,6 +23,9 @@ pub(crate) const PRIMITIVES: [(&str, &str); 12] = [
     ("bytes", "HLAopaqueData"),
 ];
 
+/// In TOML, marks a type's name that is neither a short name nor an array in brackets.
+pub(crate) const VERBATIM: char = '=';
+
 /// The XML table for each kind of type, and the element of its rows.
 pub(crate) const XML_TYPE_TABLES: [(&str, &str); 7] = [
     ("basicDataRepresentations", "basicData"),

@@ -157,11 +157,18 @@ impl Writer<'_> {
     }
 
     fn type_name(&self, name: &str) -> String {
-        let short = |name| self.tables.short_type(name);
+        let short = |name: &str| {
+            let is_misleading = standard_name(name) != name || name.starts_with(['[', VERBATIM]);
+            if is_misleading {
+                format!("{VERBATIM}{name}")
+            } else {
+                self.tables.short_type(name).to_owned()
+            }
+        };
         string(&match bracketed(self.tables, name) {
             Some((element, Some(length))) => format!("[{}; {length}]", short(element)),
             Some((element, None)) => format!("[{}]", short(element)),
-            None => short(name).to_owned(),
+            None => short(name),
         })
     }
 

@@ -72,7 +72,7 @@ fn mutate(text: &str, rng: &mut Rng) -> Vec<u8> {
                 a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()
             }
         });
-        let mut pieces: Vec<&[u8]> = pieces.collect();
+        let mut pieces: Vec<&[u8]> = pieces.chain([&[][..]]).collect();
         let mut pick = || {
             (0..8).map(|_| rng.usize(..pieces.len())).find(|&at| pieces[at].len() > 1).unwrap_or(0)
         };
@@ -146,4 +146,23 @@ fn mutated_json_is_refused_or_works_throughout() {
             exercise_codec(&mutant, rng);
         }
     });
+}
+
+#[test]
+fn a_foreign_type_with_one_of_our_short_names_keeps_its_meaning() {
+    let foreign = model(&["<objectModel><objects><objectClass name='A'>
+        <attribute name='P' dataType='string'/><attribute name='Q' dataType='[u8]'/>
+        </objectClass></objects></objectModel>"]);
+    assert_alike(&foreign, &model(&[&foreign.convert(Format::Toml).text]));
+}
+
+#[test]
+fn a_verbatim_name_cannot_be_empty() {
+    assert_mentions(refusal(&["types.T.representation = '='"]), &["expected a type's name"]);
+}
+
+#[test]
+fn json_cannot_give_one_enumerator_two_meanings() {
+    let json = model(&[HARBOUR]).to_json().replace(r#"["Coal","#, r#"["Grain","#);
+    assert_mentions(Model::from_json(json.as_bytes()).unwrap_err(), &["lists `Grain` twice"]);
 }

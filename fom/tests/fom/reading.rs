@@ -160,3 +160,12 @@ fn other_documents_and_later_formats_are_named() {
     assert_mentions(refusal(&["format = 2"]), &["reads format 1, not 2"]);
     assert_mentions(refusal(&["(FED (objects)) (interactions)"]), &["a:1:17", "`)` too many"]);
 }
+
+#[test]
+fn the_examples_in_the_manual_load_together() {
+    let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/object-model.md");
+    let manual = std::fs::read_to_string(manual).unwrap();
+    let examples: Vec<_> =
+        manual.split("```toml").skip(1).flat_map(|rest| rest.split("```").next()).collect();
+    assert_eq!((examples.len(), warnings(&model(&examples)).as_str()), (5, ""));
+}
