@@ -24,7 +24,8 @@ macro_rules! scalars {
         impl Scalar for $number {
             #[inline]
             fn append(self, little_endian: bool, out: &mut Vec<u8>) {
-                out.extend_from_slice(&if little_endian { self.to_le_bytes() } else { self.to_be_bytes() });
+                let bytes = if little_endian { self.to_le_bytes() } else { self.to_be_bytes() };
+                out.extend_from_slice(&bytes);
             }
 
             #[inline]

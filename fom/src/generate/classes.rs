@@ -59,67 +59,69 @@ pub(super) fn plan<'a>(model: &'a Model, kind: Kind, scope: &mut Scope) -> Vec<R
 /// `names` are those of the model and of its enums of classes, updates and interactions.
 pub(super) fn write(
     names: &[String; 4],
-    classes: &[Vec<RustClass>; 2],
+    [objects, interactions]: &[Vec<RustClass>; 2],
     values: &Values,
     sources: &str,
     out: &mut Output,
 ) {
-    let ([model, class_enum, update_enum, interaction_enum], [objects, interactions]) =
-        (names, classes);
+    let [model, class_enum, update_enum, interaction_enum] = names;
     emit!(
         out.types,
-        "/// The object model.\n{ALLOW}\n#[derive(Clone, Copy, Debug)]\npub struct {model};"
-    );
-    let derives = "Clone, Copy, Debug, PartialEq, Eq, Hash";
-    emit!(
-        out.types,
-        "\n/// The object classes.\n{ALLOW}\n#[derive({derives})]\npub enum {class_enum} {{"
+        "/// The object model.
+        {ALLOW}
+        #[derive(Clone, Copy, Debug)]
+        pub struct {model};
+
+        /// The object classes.
+        {ALLOW}
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum {class_enum} {{"
     );
     let mut by_index = String::new();
     for (index, class) in objects.iter().enumerate() {
-        emit!(out.types, "{}\n    {},", doc("    ", None, &class.path), class.name);
-        emit!(by_index, "            {index} => Some({class_enum}::{}),", class.name);
+        emit!(out.types, "{}\n{},", doc(None, &class.path), class.name);
+        emit!(by_index, "{index} => Some({class_enum}::{}),", class.name);
     }
     emit!(out.types, "}}");
-    let decode_update =
-        message_enum(update_enum, "New values for an object of any class.", objects, out);
-    let decode_interaction =
-        message_enum(interaction_enum, "An interaction of any class.", interactions, out);
+    let decode_update = message_enum(update_enum, "New values for any object.", objects, out);
+    let decode_interaction = message_enum(interaction_enum, "Any interaction.", interactions, out);
+    let (object_names, interaction_names) = (class_names(objects), class_names(interactions));
     emit!(
         out.impls,
-        "impl typed::CompiledModel for {model} {{\n    type Class = {class_enum};\n    type Update = {update_enum};\n    \
-         type Interaction = {interaction_enum};\n    \
-         const OBJECT_CLASSES: &'static [typed::ClassNames] = &[\n{}    ];\n    \
-         const INTERACTION_CLASSES: &'static [typed::ClassNames] = &[\n{}    ];\n    \
-         fn sources() -> Vec<fom::Source> {{\n        ::std::vec![\n{sources}        ]\n    }}\n    \
-         fn class(index: usize) -> Option<{class_enum}> {{\n        match index {{\n{by_index}            _ => None,\n        }}\n    }}\n    \
-         fn decode_update{decode_update}    fn decode_interaction{decode_interaction}}}",
-        class_names(objects),
-        class_names(interactions),
+        "impl typed::CompiledModel for {model} {{
+            type Class = {class_enum};
+            type Update = {update_enum};
+            type Interaction = {interaction_enum};
+            const OBJECT_CLASSES: &'static [typed::ClassNames] = &[
+            {object_names}];
+            const INTERACTION_CLASSES: &'static [typed::ClassNames] = &[
+            {interaction_names}];
+            fn sources() -> Vec<fom::Source> {{
+                ::std::vec![
+                {sources}]
+            }}
+            fn class(index: usize) -> Option<{class_enum}> {{
+                match index {{
+                    {by_index}_ => None,
+                }}
+            }}
+            fn decode_update{decode_update}
+            fn decode_interaction{decode_interaction}
+        }}"
     );
     for (index, class) in objects.iter().enumerate() {
         class.object(model, index, values, out);
     }
     for (index, class) in interactions.iter().enumerate() {
-        class.whole(values, out);
-        class.decoder(values, "", out);
-        emit!(
-            out.impls,
-            "impl typed::InteractionType for {} {{\n    type Model = {model};\n    const INDEX: usize = {index};\n}}",
-            class.name
-        );
+        class.interaction(model, index, values, out);
     }
 }
 
 fn class_names(classes: &[RustClass]) -> String {
     let mut list = String::new();
-    for class in classes {
-        let members: Vec<_> = class.members.iter().map(|(member, _)| &member.name.text).collect();
-        emit!(
-            list,
-            "        typed::ClassNames {{ path: {:?}, members: &{members:?} }},",
-            class.path
-        );
+    for RustClass { path, members, .. } in classes {
+        let members: Vec<_> = members.iter().map(|(member, _)| &member.name.text).collect();
+        emit!(list, "typed::ClassNames {{ path: {path:?}, members: &{members:?} }},");
     }
     list
 }
@@ -127,125 +129,137 @@ fn class_names(classes: &[RustClass]) -> String {
 /// Writes the enum, and returns its decoding function from the parameters on.
 fn message_enum(name: &str, about: &str, classes: &[RustClass], out: &mut Output) -> String {
     let mut arms = String::new();
-    emit!(
-        out.types,
-        "\n/// {about}\n{ALLOW}\n#[derive(Clone, Debug, PartialEq)]\npub enum {name} {{"
-    );
+    emit!(out.types, "\n/// {about}\n{ALLOW}");
+    emit!(out.types, "#[derive(Clone, Debug, PartialEq)]\npub enum {name} {{");
     for (index, RustClass { name: variant, message, path, .. }) in classes.iter().enumerate() {
-        emit!(out.types, "{}\n    {variant}({message}),", doc("    ", None, path));
-        emit!(
-            arms,
-            "            {index} => |members| {message}::decode_members(members).map({name}::{variant}),"
-        );
+        emit!(out.types, "{}\n{variant}({message}),", doc(None, path));
+        emit!(arms, "{index} => |all| {message}::decode_members(all).map({name}::{variant}),");
     }
     emit!(out.types, "}}");
     // Choosing a function first keeps the values of all the other classes off the stack.
     format!(
-        "(class: usize, {MEMBERS_ARGUMENT}) -> wire::Read<{name}> {{\n        \
-         let decode: fn({MEMBERS_ARGUMENT}) -> wire::Read<{name}> = match class {{\n{arms}            \
-         _ => return wire::unknown_class(class),\n        }};\n        decode(members)\n    }}\n"
+        "(class: usize, {MEMBERS_ARGUMENT}) -> wire::Read<{name}> {{
+            let decode: fn({MEMBERS_ARGUMENT}) -> wire::Read<{name}> = match class {{
+                {arms}_ => return wire::unknown_class(class),
+            }};
+            decode(members)
+        }}"
     )
+}
+
+/// Whether a struct has a value for every member, or an `Option` of each.
+#[derive(Clone, Copy)]
+enum Fields {
+    Whole,
+    Partial,
 }
 
 impl RustClass<'_> {
     fn object(&self, model: &str, index: usize, values: &Values, out: &mut Output) {
         let Self { name, message: update, .. } = self;
-        self.whole(values, out);
-        self.structure(
-            update,
-            &format!("/// New values for some attributes of a [`{name}`]."),
-            true,
-            values,
-            out,
-        );
-        self.decoder(values, "Some", out);
-        let (mut apply, mut constants) = (String::new(), String::new());
+        self.structure(Fields::Whole, values, out);
+        self.structure(Fields::Partial, values, out);
+        self.decoder(Fields::Partial, values, out);
+        let (mut assignments, mut constants) = (String::new(), String::new());
         for (index, (member, field)) in self.members.iter().enumerate() {
-            let (doc, constant) = (
-                doc("    ", None, &format!("Names the attribute {}.", member.name)),
-                field.trim_end_matches('_').to_uppercase(),
-            );
-            emit!(apply, "        if let Some(value) = update.{field} {{ self.{field} = value; }}");
+            let constant = field.trim_end_matches('_').to_uppercase();
+            emit!(assignments, "if let Some(value) = update.{field} {{ self.{field} = value; }}");
             emit!(
                 constants,
-                "{doc}\n    pub const {constant}: typed::AttributeOf<Self> = typed::AttributeOf::new({index});"
+                "{}
+                pub const {constant}: typed::AttributeOf<Self> = typed::AttributeOf::new({index});",
+                doc(None, &format!("Names the attribute {}.", member.name))
             );
         }
         emit!(
             out.impls,
-            "impl {name} {{\n{constants}}}\n\
-             impl typed::ObjectType for {name} {{\n    type Model = {model};\n    type Update = {update};\n    \
-             const INDEX: usize = {index};\n    fn apply(&mut self, update: {update}) {{\n{apply}    }}\n}}\n\
-             impl typed::UpdateOf<{name}> for {name} {{}}\nimpl typed::UpdateOf<{name}> for {update} {{}}"
+            "impl {name} {{
+            {constants}}}
+            impl typed::ObjectType for {name} {{
+                type Model = {model};
+                type Update = {update};
+                const INDEX: usize = {index};
+                fn apply(&mut self, update: {update}) {{
+                {assignments}}}
+            }}
+            impl typed::UpdateOf<{name}> for {name} {{}}
+            impl typed::UpdateOf<{name}> for {update} {{}}"
         );
     }
 
-    fn whole(&self, values: &Values, out: &mut Output) {
-        self.structure(
-            &self.name,
-            &doc("", self.row.details.get(columns::DOC), &self.path),
-            false,
-            values,
-            out,
+    fn interaction(&self, model: &str, index: usize, values: &Values, out: &mut Output) {
+        self.structure(Fields::Whole, values, out);
+        self.decoder(Fields::Whole, values, out);
+        emit!(
+            out.impls,
+            "impl typed::InteractionType for {} {{
+                type Model = {model};
+                const INDEX: usize = {index};
+            }}",
+            self.name
         );
     }
 
     /// A struct with a field for each member, and its encoder.
-    fn structure(
-        &self,
-        name: &str,
-        about: &str,
-        is_partial: bool,
-        values: &Values,
-        out: &mut Output,
-    ) {
-        let mut body = String::new();
-        emit!(
-            out.types,
-            "\n{about}\n{ALLOW}\n#[derive(Clone, Debug, Default, PartialEq)]\npub struct {name} {{"
-        );
+    fn structure(&self, fields: Fields, values: &Values, out: &mut Output) {
+        let (name, about) = match fields {
+            Fields::Whole => (&self.name, doc(self.row.details.get(columns::DOC), &self.path)),
+            Fields::Partial => (&self.message, format!("/// New values for a [`{}`].", self.name)),
+        };
+        let mut writes = String::new();
+        emit!(out.types, "\n{about}\n{ALLOW}");
+        emit!(out.types, "#[derive(Clone, Debug, Default, PartialEq)]\npub struct {name} {{");
         for (index, (member, field)) in self.members.iter().enumerate() {
-            let (doc, rust_type) = (
-                doc("    ", member.details.get(columns::DOC), &member.name),
-                values.rust_type(values.of(member)),
-            );
-            let (rust_type, binding) = match is_partial {
-                true => (
-                    format!("Option<{rust_type}>"),
-                    format!("if let Some(value) = &self.{field} {{"),
-                ),
-                false => (rust_type, format!("{{ let value = &self.{field};")),
-            };
-            emit!(out.types, "{doc}\n    pub {field}: {rust_type},");
-            let write = values.write(values.of(member), "value");
-            emit!(
-                body,
-                "        {binding} members.member({index}, {:?}, |w| {write})?; }}",
-                member.name.text
-            );
+            let (layout, name) = (values.of(member), &member.name.text);
+            let (rust_type, write) = (values.rust_type(layout), values.write(layout, "value"));
+            let write = format!("members.member({index}, {name:?}, |w| {write})?;");
+            emit!(out.types, "{}", doc(member.details.get(columns::DOC), name));
+            match fields {
+                Fields::Whole => {
+                    emit!(out.types, "pub {field}: {rust_type},");
+                    emit!(writes, "let value = &self.{field};\n{write}");
+                }
+                Fields::Partial => {
+                    emit!(out.types, "pub {field}: Option<{rust_type}>,");
+                    emit!(writes, "if let Some(value) = &self.{field} {{\n{write}\n}}");
+                }
+            }
         }
         emit!(out.types, "}}");
         emit!(
             out.impls,
-            "impl typed::Members for {name} {{\n    \
-             fn encode_members(&self, members: &mut typed::MemberWriter) -> wire::Written {{\n{body}        Ok(())\n    }}\n}}"
+            "impl typed::Members for {name} {{
+                fn encode_members(&self, members: &mut typed::MemberWriter) -> wire::Written {{
+                    {writes}Ok(())
+                }}
+            }}"
         );
     }
 
-    fn decoder(&self, values: &Values, wrapper: &str, out: &mut Output) {
+    fn decoder(&self, fields: Fields, values: &Values, out: &mut Output) {
         let mut arms = String::new();
         for (index, (member, field)) in self.members.iter().enumerate() {
-            let (read, name) = (values.read(values.of(member)), &member.name.text);
-            let value = format!(
-                "wire::Reader::whole(bytes, |r| {read}).map_err(|error| error.within({name:?}))?"
-            );
-            emit!(arms, "                {index} => message.{field} = {wrapper}({value}),");
+            let read =
+                format!("wire::Reader::whole(bytes, |r| {})", values.read(values.of(member)));
+            let value = format!("{read}.map_err(|error| error.within({:?}))?", member.name.text);
+            match fields {
+                Fields::Whole => emit!(arms, "{index} => message.{field} = {value},"),
+                Fields::Partial => emit!(arms, "{index} => message.{field} = Some({value}),"),
+            }
         }
         emit!(
             out.impls,
-            "impl {} {{\n    fn decode_members({MEMBERS_ARGUMENT}) -> wire::Read<Self> {{\n        \
-             let mut message = Self::default();\n        for (index, bytes) in members {{\n            \
-             match index {{\n{arms}                _ => {{}}\n            }}\n        }}\n        Ok(message)\n    }}\n}}",
+            "impl {} {{
+                fn decode_members({MEMBERS_ARGUMENT}) -> wire::Read<Self> {{
+                    let mut message = Self::default();
+                    for (index, bytes) in members {{
+                        match index {{
+                            {arms}_ => {{}}
+                        }}
+                    }}
+                    Ok(message)
+                }}
+            }}",
             self.message
         );
     }

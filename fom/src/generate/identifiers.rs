@@ -91,26 +91,22 @@ pub(super) fn field_name(name: &str) -> String {
 }
 
 /// A doc comment of one line, in which nothing is taken for Markdown, HTML or a doctest.
-pub(super) fn doc(indent: &str, text: Option<&str>, name: &str) -> String {
-    let is_hidden =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let mut line = format!("{indent}///");
-    for word in text
-        .unwrap_or(name)
-        .split(|c: char| c.is_whitespace() || is_hidden(c))
-        .filter(|w| !w.is_empty())
-    {
+pub(super) fn doc(text: Option<&str>, name: &str) -> String {
+    let turns_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_gap = |c: char| c.is_whitespace() || c.is_control() || turns_text(c);
+    let mut line = String::new();
+    for word in text.unwrap_or(name).split(is_gap).filter(|word| !word.is_empty()) {
         line.push(' ');
         for character in word.chars() {
-            let starts_list = line.len() <= indent.len() + 7 && "-+.)".contains(character);
-            if "\\`*_[]<>#~|&".contains(character)
-                || starts_list
-                || (character == '/' && line.ends_with(':'))
-            {
+            let starts_list = "-+.)".contains(character)
+                && line.len() < 12
+                && line[1..].bytes().all(|c| c.is_ascii_digit());
+            let starts_url = character == '/' && line.ends_with(':');
+            if "\\`*_[]<>#~|&".contains(character) || starts_list || starts_url {
                 line.push('\\');
             }
             line.push(character);
         }
     }
-    if line.ends_with("///") && line.len() == indent.len() + 3 { line + " Unnamed." } else { line }
+    format!("///{}", if line.is_empty() { " Unnamed." } else { &line })
 }

@@ -7,6 +7,7 @@ mod classes;
 mod data_types;
 mod identifiers;
 mod values;
+mod variants;
 
 use std::path::Path;
 
@@ -60,7 +61,7 @@ impl RustGenerator {
         let model = Model::merge(sources)?;
         refuse_misspelt_types(&model)?;
         let name = self.name.clone().or_else(|| default_name(&model)).ok_or_else(|| {
-            let message = "several modules stand side by side, so the model needs a name: give `name = MyModel`";
+            let message = "a model of several modules needs a name: give `name = MyModel`";
             Error::unplaced(ErrorKind::Invalid, message)
         })?;
         let mut scope = Scope::for_types();
@@ -73,11 +74,16 @@ impl RustGenerator {
         data_types::write(&values, &mut out);
         let (path, Output { types, impls }) =
             (self.crate_path.as_deref().unwrap_or("::muster_fom"), out);
-        Ok(format!(
-            "{types}\n#[allow(unused, clippy::all, clippy::pedantic)]\nconst _: () = {{\n\
-             use {path} as fom;\nuse fom::{{typed, wire}};\n\
-             use ::core::option::Option::{{None, Some}};\nuse ::core::result::Result::Ok;\n\n{impls}}};\n"
-        ))
+        Ok(indent(&format!(
+            "{types}
+            #[allow(unused, clippy::all, clippy::pedantic)]
+            const _: () = {{
+                use {path} as fom;
+                use fom::{{typed, wire}};
+                use ::core::option::Option::{{None, Some}};
+                use ::core::result::Result::Ok;
+            {impls}}};"
+        )))
     }
 
     fn sources(&self, sources: &[Source]) -> String {
@@ -90,7 +96,7 @@ impl RustGenerator {
             } else {
                 format!("b\"{}\"", source.content().escape_ascii())
             };
-            emit!(list, "            fom::Source::new({name:?}, {content}.as_slice()),");
+            emit!(list, "fom::Source::new({name:?}, {content}.as_slice()),");
         }
         list
     }
@@ -100,6 +106,17 @@ impl RustGenerator {
 struct Output {
     types: String,
     impls: String,
+}
+
+/// Indents by brackets, so that templates need not know how deep they land.
+fn indent(code: &str) -> String {
+    let (mut indented, mut depth) = (String::with_capacity(code.len()), 0_usize);
+    for line in code.lines().map(str::trim) {
+        depth = depth.saturating_sub(line.starts_with(['}', ']']).into());
+        emit!(indented, "{}{line}", "    ".repeat(depth));
+        depth += usize::from(line.ends_with(['{', '[']) && !line.starts_with("///"));
+    }
+    indented
 }
 
 fn default_name(model: &Model) -> Option<String> {

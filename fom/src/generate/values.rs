@@ -161,7 +161,8 @@ pub(super) fn read_number(numeric: Numeric) -> String {
 
 fn array_rules(Array { framing, most, boundary, element_size }: &Array) -> String {
     format!(
-        "wire::Array {{ framing: wire::Framing::{framing:?}, most: {most}, boundary: {boundary}, element_size: {element_size} }}"
+        "wire::Array {{ framing: wire::Framing::{framing:?}, most: {most}, \
+         boundary: {boundary}, element_size: {element_size} }}"
     )
 }
 

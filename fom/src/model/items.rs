@@ -52,8 +52,9 @@ item! {
         attributes: Vec<AttributeHandle> => &[AttributeHandle], Vec::as_slice;
         /// Its available dimensions, inherited ones included, ascending.
         dimensions: Vec<DimensionHandle> => &[DimensionHandle], Vec::as_slice;
-        /// The interactions that may be directed at its objects, inherited ones included, ascending.
-        directed_interactions: Vec<InteractionClassHandle> => &[InteractionClassHandle], Vec::as_slice;
+        /// The interactions that may be directed at it, inherited ones included, ascending.
+        directed_interactions: Vec<InteractionClassHandle>
+            => &[InteractionClassHandle], Vec::as_slice;
         /// What it, or its nearest ancestor that does, asks for when an owner is lost.
         on_owner_lost: Option<OnOwnerLost>;
         /// Whether it belongs to the management object model.

@@ -70,7 +70,7 @@ impl Model {
                     classes += module.class_declarations();
                     if classes > MAX_CLASS_DECLARATIONS {
                         let message = format_args!(
-                            "`{name}` takes the set of modules past {MAX_CLASS_DECLARATIONS} classes"
+                            "`{name}` takes the set past {MAX_CLASS_DECLARATIONS} classes"
                         );
                         return Err(Error::unplaced(ErrorKind::TooLarge, message));
                     }

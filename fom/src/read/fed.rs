@@ -176,8 +176,10 @@ impl Reader<'_> {
             if uses[&name.text] > 1 {
                 name.text = format!("{space}.{name}");
             }
+            let mut details = Details::default();
+            details.add(columns::SPACE, &*space);
             self.spaces.entry(space.text).or_default().push(name.clone());
-            self.module.dimensions.push(DimensionRow { name, ..DimensionRow::default() });
+            self.module.dimensions.push(DimensionRow { name, details, ..DimensionRow::default() });
         }
     }
 

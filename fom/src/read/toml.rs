@@ -76,7 +76,7 @@ pub(super) fn read(file: &Arc<File>, report: &mut Report) -> Result<Module, Erro
 }
 
 fn parse(file: &Arc<File>) -> Result<Spanned<DeTable<'_>>, Error> {
-    // A table takes a thousand times the room of the dot that can make one, so they are counted first.
+    // A table takes a thousand times the room of the dot that makes it, so those are counted first.
     let (mut tokens, mut tables) = (0, 0);
     for token in toml_parser::Source::new(&file.text).lex() {
         tokens += 1;
@@ -86,19 +86,29 @@ fn parse(file: &Arc<File>) -> Result<Spanned<DeTable<'_>>, Error> {
         ));
         if tokens > MAX_TOKENS || tables > MAX_TABLES {
             let message = format_args!(
-                "a module may not have more than {MAX_TOKENS} tokens, or {MAX_TABLES} dots and brackets"
+                "a module may have {MAX_TOKENS} tokens, and {MAX_TABLES} dots and brackets"
             );
             return Err(Error::new(ErrorKind::TooLarge, &file.at(token.span().start()), message));
         }
     }
     DeTable::parse(&file.text).map_err(|error| {
         let place = file.at(error.span().map_or(0, |span| span.start));
-        Error::new(
-            ErrorKind::Unreadable,
-            &place,
-            format_args!("malformed TOML: {}", error.message()),
-        )
+        let (cause, advice) = (error.message(), advice_on_pasted_text(&place));
+        Error::new(ErrorKind::Unreadable, &place, format_args!("malformed TOML: {cause}{advice}"))
     })
+}
+
+/// Text from a web page or a word processor can look right and not be.
+fn advice_on_pasted_text(place: &Place) -> &'static str {
+    let (_, before, after) = place.line().unwrap_or_default();
+    let has = |characters: &[char]| before.contains(characters) || after.contains(characters);
+    if has(&['\u{a0}']) {
+        "; the line has a no-break space"
+    } else if has(&['“', '”', '‘', '’']) {
+        "; the line has curly quotation marks"
+    } else {
+        ""
+    }
 }
 
 /// A key that is not in snake case is already spelt as in XML.
@@ -230,6 +240,7 @@ impl Reader<'_> {
             let number = keys.as_mut().and_then(|keys| keys.take("rate")).unwrap_or(value);
             let rate = match number.get_ref() {
                 DeValue::Float(rate) => rate.as_str().parse::<f64>().ok(),
+                DeValue::String(rate) => rate.trim().parse().ok(),
                 DeValue::Integer(rate) if rate.radix() == 10 => rate.as_str().parse().ok(),
                 _ => None,
             };

@@ -213,7 +213,7 @@ impl Reader<'_> {
     fn dimension_list(&self, node: &Node) -> Vec<Name> {
         let mut names = Vec::new();
         for list in node.all("dimensions") {
-            let words = list.text().split([' ', ',', '\n', '\t']).map(|word| (word, list));
+            let words = list.words().map(|word| (word, list));
             let items = list.all("dimension").map(|item| (item.text(), item));
             let stated = words.chain(items).filter(|(name, _)| !is_blank(name));
             names.extend(stated.map(|(name, at)| Name::new(name, self.place(at))));

@@ -46,6 +46,17 @@ impl<'a> Node<'a> {
         self.children.iter().filter(|child| !child.is_attribute)
     }
 
+    /// The words of a cell that holds a list. Each may come to take the room of an element.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.text.split([',', ' ', '\n', '\t']).filter(|word| !word.is_empty())
+    }
+
+    fn listed_items(&self) -> usize {
+        let is_list =
+            ["dimensions", "enumerator", "value", "values"].iter().any(|name| self.is(name));
+        if is_list { self.words().skip(1).count() } else { 0 }
+    }
+
     pub fn text(&self) -> &str {
         self.text.trim()
     }
@@ -86,8 +97,9 @@ pub(super) fn parse<'a>(file: &'a Arc<File>, report: &mut Report) -> Result<Node
             Token::Attribute { prefix, local, value, .. } => {
                 let is_plumbing = ["xmlns", "xsi"].contains(&&*prefix) || local.as_str() == "xmlns";
                 if let Some(element) = open.last_mut().filter(|_| !is_plumbing) {
-                    nodes += 1;
-                    element.children.push(node(local.as_str(), parser.text(&value, at)?, true));
+                    let attribute = node(local.as_str(), parser.text(&value, at)?, true);
+                    nodes += 1 + attribute.listed_items();
+                    element.children.push(attribute);
                 }
             }
             Token::ElementEnd { end: ElementEnd::Open, .. } => {}
@@ -100,6 +112,7 @@ pub(super) fn parse<'a>(file: &'a Arc<File>, report: &mut Report) -> Result<Node
                     let message = format_args!("`</{name}>` does not close `<{open}>` of {opened}");
                     return Err(Error::new(ErrorKind::Unreadable, &file.at(start + at), message));
                 }
+                nodes += element.listed_items();
                 match open.last_mut() {
                     Some(parent) => parent.children.push(element),
                     None => root = Some(element),
@@ -110,7 +123,7 @@ pub(super) fn parse<'a>(file: &'a Arc<File>, report: &mut Report) -> Result<Node
             _ => {}
         }
         if nodes > MAX_NODES {
-            return Err(parser.too_large(at, format_args!("more than {MAX_NODES} elements")));
+            return Err(parser.too_large(at, format_args!("more than {MAX_NODES} items")));
         }
     }
     root.ok_or_else(|| match open.last() {

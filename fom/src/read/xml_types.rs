@@ -66,8 +66,7 @@ fn enumeration(reader: &mut Reader, _: &Name, node: &Node) -> Option<Shape> {
     let mut enumerators = Vec::new();
     for (name, row) in reader.rows(node, "enumerator") {
         let cells = row.all("value").chain(row.all("values"));
-        let values: Option<Vec<_>> =
-            cells.flat_map(|cell| list(cell.text())).map(enumerator_value).collect();
+        let values: Option<Vec<_>> = cells.flat_map(Node::words).map(enumerator_value).collect();
         match values.filter(|values| !values.is_empty()) {
             Some(values) => {
                 let details = reader.details(row, &["name", "value", "values"], &[]);
@@ -82,10 +81,6 @@ fn enumeration(reader: &mut Reader, _: &Name, node: &Node) -> Option<Shape> {
         }
     }
     Some(Shape::Enumeration { representation: reader.cell(node, "representation"), enumerators })
-}
-
-fn list(text: &str) -> impl Iterator<Item = &str> {
-    text.split([',', ' ', '\n', '\t']).filter(|item| !item.is_empty())
 }
 
 /// An enumeration over characters may give the character itself.

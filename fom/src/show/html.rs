@@ -22,8 +22,10 @@ impl Model {
         format!(
             "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-             <title>{title}</title>\n<style>\n{}</style>\n<nav>\n{}</nav>\n<main>\n<h1>{title}</h1>\n\
+             <meta http-equiv=\"Content-Security-Policy\" \
+             content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+             <title>{title}</title>\n<style>\n{}</style>\n<nav>\n{}</nav>\n\
+             <main>\n<h1>{title}</h1>\n\
              <p>{counts}.</p>\n<p class=\"traits\">From {}</p>\n{}</main>\n</html>\n",
             include_str!("page.css"),
             page.nav,

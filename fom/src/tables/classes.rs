@@ -262,7 +262,7 @@ impl Tree {
         is_declared
     }
 
-    /// Whether it lies in our management tree or that of HLA 1.3, rather than in an author's `Manager`.
+    /// Whether it is in our management tree or that of HLA 1.3, not an author's own `Manager`.
     pub fn is_management(&self, class: usize) -> bool {
         self.manager_above(class).is_some_and(|manager| {
             self.classes[manager].builtin || self.child(manager, "Federate").is_some()

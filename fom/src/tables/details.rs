@@ -28,6 +28,8 @@ pub(crate) mod columns {
     pub const INPUT_DOC: Column = column("input_doc", "inputDataDescription");
     pub const NORMALIZATION: Column = column("normalization", "normalization");
     pub const OUTPUT_DOC: Column = column("doc", "outputDataSemantics");
+    /// The routing space that held a dimension in HLA 1.3. XML has no place for it.
+    pub const SPACE: Column = column("space", "routingSpace");
     pub const INTERPRETATION: Column = column("interpretation", "interpretation");
     pub const BIT_ENCODING: Column = column("encoding", "encoding");
     pub const UNITS: Column = column("units", "units");
@@ -38,7 +40,7 @@ pub(crate) mod columns {
     pub const DIRECTED: &[Column] = &[SHARING];
     pub const ATTRIBUTE: &[Column] =
         &[UPDATE_TYPE, UPDATE_CONDITION, VALUE_REQUIRED, OWNERSHIP, SHARING, DOC];
-    pub const DIMENSION: &[Column] = &[INPUT_DOC, NORMALIZATION, OUTPUT_DOC];
+    pub const DIMENSION: &[Column] = &[INPUT_DOC, NORMALIZATION, OUTPUT_DOC, SPACE];
     pub const BASIC: &[Column] = &[INTERPRETATION, BIT_ENCODING];
     pub const SIMPLE: &[Column] =
         &[UNITS, column("resolution", "resolution"), column("accuracy", "accuracy"), DOC];

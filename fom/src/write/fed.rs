@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Losses, dimensions_by_attribute, note_stranded_dimensions};
+use super::{Losses, dimensions_by_attribute, note_class_dimensions};
 use crate::model::Model;
 use crate::tables::*;
 use crate::text::emit;
@@ -10,13 +10,7 @@ use crate::text::emit;
 pub(super) fn write(model: &Model, losses: &mut Losses) -> String {
     let tables = model.tables();
     note_losses(model, losses);
-    let mut writer = Writer {
-        tables,
-        losses,
-        spaces: Vec::new(),
-        space_numbers: HashMap::new(),
-        out: String::new(),
-    };
+    let mut writer = Writer { tables, losses, spaces: Spaces::of(tables), out: String::new() };
     Kind::BOTH.into_iter().for_each(|kind| writer.classes(kind));
     let classes = std::mem::take(&mut writer.out);
     writer.spaces();
@@ -36,7 +30,7 @@ fn note_losses(model: &Model, losses: &mut Losses) {
     let tables = model.tables();
     losses.note_additions(&tables.objects);
     losses.note_directed_interactions(&tables.objects);
-    note_stranded_dimensions(&tables.objects, losses);
+    note_class_dimensions(&tables.objects, losses);
     for row in tables.data_types.iter().filter(|row| !row.builtin) {
         losses.note("data types", &row.name);
     }
@@ -81,9 +75,7 @@ fn note_losses(model: &Model, losses: &mut Losses) {
 struct Writer<'a> {
     tables: &'a Tables,
     losses: &'a mut Losses,
-    /// There is a routing space for each set of dimensions that is in use.
-    spaces: Vec<Vec<&'a str>>,
-    space_numbers: HashMap<Vec<&'a str>, usize>,
+    spaces: Spaces<'a>,
     out: String,
 }
 
@@ -162,39 +154,89 @@ impl<'a> Writer<'a> {
         if dimensions.is_empty() {
             return words;
         }
-        let mut space: Vec<_> = dimensions.iter().map(|name| &**name).collect();
-        space.sort_by_key(|name| self.tables.dimensions.position(name));
-        let number = *self.space_numbers.entry(space.clone()).or_insert(self.spaces.len() + 1);
-        if number > self.spaces.len() {
-            self.spaces.push(space);
-        }
-        format!("{words} Space{number}")
+        let space = self.spaces.holding(dimensions.iter().map(|name| &**name).collect());
+        format!("{words} {}", self.word(&space))
     }
 
     fn spaces(&mut self) {
-        let mut spaces = std::mem::take(&mut self.spaces);
         let mut uses = HashMap::<&str, usize>::new();
-        for name in spaces.iter().flatten() {
-            let count = uses.entry(name).or_default();
-            *count += 1;
-            if *count == 2 {
-                self.losses.note("that several routing spaces share a dimension", name);
+        for (_, dimensions) in &self.spaces.all {
+            for name in dimensions {
+                let count = uses.entry(name).or_default();
+                *count += 1;
+                if *count == 2 {
+                    self.losses.note("that several routing spaces share a dimension", name);
+                }
             }
         }
-        let unused = self
-            .tables
-            .dimensions
-            .iter()
-            .filter(|row| !row.builtin && !uses.contains_key(&*row.name));
-        spaces.extend(unused.map(|row| vec![&*row.name]));
-        for (index, space) in spaces.into_iter().enumerate() {
-            emit!(self.out, "    (space Space{}", index + 1);
-            for dimension in space {
-                let name = self.word(dimension);
+        for row in self.tables.dimensions.iter().filter(|row| !row.builtin) {
+            if !uses.contains_key(&*row.name) {
+                self.spaces.holding(vec![&row.name]);
+            }
+        }
+        for (space, dimensions) in std::mem::take(&mut self.spaces.all) {
+            let (name, prefix) = (self.word(&space), format!("{space}."));
+            emit!(self.out, "    (space {name}");
+            for dimension in dimensions {
+                let name = self.word(
+                    dimension
+                        .strip_prefix(&prefix)
+                        .filter(|rest| !rest.is_empty())
+                        .unwrap_or(dimension),
+                );
                 emit!(self.out, "      (dimension {name})");
             }
             emit!(self.out, "    )");
         }
+    }
+}
+
+/// The routing spaces that the model came with, and one for each other set of dimensions in use.
+#[derive(Default)]
+struct Spaces<'a> {
+    all: Vec<(String, Vec<&'a str>)>,
+    by_name: HashMap<String, usize>,
+    by_sorted_dimensions: HashMap<Vec<&'a str>, usize>,
+}
+
+impl<'a> Spaces<'a> {
+    fn of(tables: &'a Tables) -> Self {
+        let mut spaces = Self::default();
+        for row in tables.dimensions.iter() {
+            if let Some(space) = row.details.get(columns::SPACE) {
+                let index = spaces.named(crate::text::printable(space.chars()));
+                spaces.all[index].1.push(&row.name);
+            }
+        }
+        for (index, (_, dimensions)) in spaces.all.iter().enumerate() {
+            let mut sorted = dimensions.clone();
+            sorted.sort_unstable();
+            spaces.by_sorted_dimensions.insert(sorted, index);
+        }
+        spaces
+    }
+
+    fn named(&mut self, name: String) -> usize {
+        *self.by_name.entry(name).or_insert_with_key(|name| {
+            self.all.push((name.clone(), Vec::new()));
+            self.all.len() - 1
+        })
+    }
+
+    /// The name of the space with just these dimensions.
+    fn holding(&mut self, mut dimensions: Vec<&'a str>) -> String {
+        dimensions.sort_unstable();
+        if let Some(&index) = self.by_sorted_dimensions.get(&dimensions) {
+            return self.all[index].0.clone();
+        }
+        let mut name = format!("Space{}", self.all.len() + 1);
+        while self.by_name.contains_key(&name) {
+            name.push('_');
+        }
+        let index = self.named(name.clone());
+        self.all[index].1.clone_from(&dimensions);
+        self.by_sorted_dimensions.insert(dimensions, index);
+        name
     }
 }
 

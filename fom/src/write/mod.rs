@@ -7,6 +7,8 @@ mod xml;
 mod xml_out;
 mod xml_types;
 
+use std::collections::HashSet;
+
 use crate::model::Model;
 use crate::tables::*;
 
@@ -126,23 +128,26 @@ impl Losses {
     }
 }
 
-/// The dimensions that editions before HLA 4 list on an attribute.
-///
-/// Where a class's dimensions all came from its attributes, each attribute gets its own back.
-fn dimensions_by_attribute<'a>(tree: &'a Tree, class: usize) -> impl Fn(&'a Member) -> &'a [Name] {
+/// Whether a class has just the dimensions that its attributes list, as before HLA 4.
+fn dimensions_came_from_attributes(tree: &Tree, class: usize) -> bool {
     let members = tree.declared(class).iter().map(|&member| &tree.members[member]);
-    let listed: std::collections::HashSet<_> =
-        members.flat_map(|m| &m.dimensions).map(|name| &name.text).collect();
-    let of_class = &tree.classes[class].dimensions;
-    let came_from_attributes = of_class.iter().all(|name| listed.contains(&name.text));
-    move |member| if came_from_attributes { &member.dimensions } else { of_class }
+    let listed: HashSet<_> = members.flat_map(|m| &m.dimensions).map(|name| &name.text).collect();
+    tree.classes[class].dimensions.iter().all(|name| listed.contains(&name.text))
 }
 
-/// A class that declares no attribute has nowhere to put its dimensions in those editions.
-fn note_stranded_dimensions(tree: &Tree, losses: &mut Losses) {
+/// The dimensions that editions before HLA 4 list on an attribute of this class.
+fn dimensions_by_attribute<'a>(tree: &'a Tree, class: usize) -> impl Fn(&'a Member) -> &'a [Name] {
+    let has_own = dimensions_came_from_attributes(tree, class);
+    move |member| if has_own { &member.dimensions } else { &tree.classes[class].dimensions }
+}
+
+fn note_class_dimensions(tree: &Tree, losses: &mut Losses) {
     for (class, row) in tree.classes.iter().enumerate().filter(|(_, row)| !row.builtin) {
-        if !row.dimensions.is_empty() && tree.declared(class).is_empty() {
-            losses.note("the dimensions of a class that declares no attribute", &row.name);
+        if !dimensions_came_from_attributes(tree, class) {
+            losses.note(
+                "a class's dimensions (they go only to the attributes it declares)",
+                &row.name,
+            );
         }
     }
 }

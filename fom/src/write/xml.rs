@@ -4,7 +4,7 @@ use heck::ToUpperCamelCase;
 
 use super::editions::*;
 use super::xml_out::{XmlOut, is_element_name, note_label};
-use super::{Losses, dimensions_by_attribute, note_stranded_dimensions};
+use super::{Losses, dimensions_by_attribute, note_class_dimensions};
 use crate::model::Model;
 use crate::switches::SWITCHES;
 use crate::tables::*;
@@ -69,14 +69,14 @@ impl Writer<'_> {
             return;
         }
         self.losses.note_directed_interactions(&self.tables.objects);
-        note_stranded_dimensions(&self.tables.objects, self.losses);
+        note_class_dimensions(&self.tables.objects, self.losses);
         for tree in Kind::BOTH.map(|kind| self.tables.tree(kind)) {
             for member in tree
                 .members
                 .iter()
                 .filter(|m| !m.builtin && tree.classes[m.class as usize - 1].builtin)
             {
-                let what = "that a standard class has more members (they are written, but an RTI may refuse them)";
+                let what = "that a standard class has more members (an RTI may refuse them)";
                 self.losses.note(what, &member.name);
             }
         }
@@ -206,6 +206,12 @@ impl Writer<'_> {
         };
         let rows = tables.dimensions.iter().filter(|row| !row.builtin || is_missing(&row.name));
         self.out.table("dimensions", rows, |out, row| {
+            if let Some(space) = row.details.get(columns::SPACE) {
+                self.losses.note(
+                    "which routing space a dimension is in",
+                    &format!("{} in {space}", row.name),
+                );
+            }
             out.open_row("dimension", &row.details);
             out.cell("name", &*row.name);
             if is_2025 {

@@ -54,7 +54,13 @@ fn what_a_notation_cannot_say_is_a_warning() {
     );
     assert_mentions(
         losses(Format::Xml2010),
-        &["directed at a class", "reference type", "extendable variant", "value is required"],
+        &[
+            "directed at a class",
+            "a class's dimensions",
+            "reference type",
+            "extendable variant",
+            "value is required",
+        ],
     );
     assert_mentions(
         losses(Format::Fed),
@@ -76,7 +82,7 @@ fn older_editions_keep_dimensions_on_their_own_attributes() {
         assert_alike(&ferry, &converted(&ferry, format));
     }
     let lines =
-        ["(attribute Heading best_effort receive Space1)", "(attribute Colour reliable receive)"];
+        ["(attribute Heading best_effort receive Water)", "(attribute Colour reliable receive)"];
     assert_mentions(converted(&ferry, Format::Toml).convert(Format::Fed).text, &lines);
 }
 
@@ -135,5 +141,23 @@ fn generating_needs_a_name_and_defined_types() {
     assert_mentions(
         generate(&["objects.A.attributes.P = 'f23'"]),
         &["a:1:26", "did you mean `f32`?"],
+    );
+}
+
+#[test]
+fn routing_spaces_keep_their_names_through_toml() {
+    let fed = model(&[
+        "(FED (spaces (space Air (dimension X) (dimension Up)) (space Sea (dimension X))))",
+    ]);
+    let text = converted(&fed, Format::Toml).convert(Format::Fed).text;
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_mentions(
+        words,
+        &["(space Air (dimension X) (dimension Up) ) (space Sea (dimension X) )"],
+    );
+    assert_mentions(fed.convert(Format::Xml2025).warnings.concat(), &["`Up in Air`"]);
+    assert_mentions(
+        model(&[HARBOUR]).convert(Format::Fed).text,
+        &["(space Space1\n      (dimension Basin)"],
     );
 }

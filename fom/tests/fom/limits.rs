@@ -121,6 +121,12 @@ fn small_files_cannot_ask_for_much_memory() {
 }
 
 #[test]
+fn each_word_of_a_list_counts_as_an_element() {
+    let list = "d ".repeat(4_000_001);
+    assert_too_large(&format!("<objectModel dimensions='{list}'/>"), "4000000 items");
+}
+
+#[test]
 fn a_flood_of_faults_is_counted() {
     let error = refusal(&[&lines(1_000, |i| format!("key{i} = 1"))]);
     assert_eq!(error.faults().last().unwrap().message(), "and 800 more");

@@ -169,3 +169,9 @@ fn the_examples_in_the_manual_load_together() {
         manual.split("```toml").skip(1).flat_map(|rest| rest.split("```").next()).collect();
     assert_eq!((examples.len(), warnings(&model(&examples)).as_str()), (5, ""));
 }
+
+#[test]
+fn characters_that_only_look_right_are_pointed_out() {
+    assert_mentions(refusal(&["format =\u{a0}1"]), &["no-break space"]);
+    assert_mentions(refusal(&["name = “Tong”"]), &["curly quotation marks"]);
+}
