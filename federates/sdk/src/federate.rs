@@ -111,7 +111,7 @@ impl<M: Typing> Federate<M> {
 
     /// Blocks this thread for the [`next`](Self::next) event.
     pub fn wait(&mut self) -> Result<Event<M>, Exception> {
-        block_on(self.next())
+        self.read().map_or_else(|| block_on(self.next()), Ok)
     }
 
     /// Blocks this thread for the [`next`](Self::next) event, or until the time is up.

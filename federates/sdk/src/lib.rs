@@ -35,6 +35,7 @@
 mod attributes;
 mod background;
 mod builder;
+mod connection;
 mod event;
 mod federate;
 mod link;

@@ -84,8 +84,8 @@ impl<T> Pending<T> {
     }
 
     /// Blocks this thread until the outcome is there.
-    pub fn wait(self) -> Result<T, Exception> {
-        block_on(self)
+    pub fn wait(mut self) -> Result<T, Exception> {
+        self.try_take().unwrap_or_else(|| block_on(self))
     }
 
     /// The outcome, once, if it is there.

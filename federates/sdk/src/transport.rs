@@ -5,22 +5,26 @@ use std::{error::Error, pin::Pin, sync::Arc, time::Duration};
 use bytes::Bytes;
 use muster_proto::{
     Exception,
-    ExceptionKind::{ConnectionFailed, MalformedMessage, NotConnected},
+    ExceptionKind::{ConnectionFailed, MalformedMessage},
     MAX_BATCH_BYTES,
-    grpc::{HTTP2_WINDOW_BYTES, RtiClient},
+    grpc::RtiClient,
     v1::{self, FomModule, Reply, reply::Outcome},
 };
-use tokio::time::timeout;
+use tokio::{net::TcpStream, time::timeout};
 use tokio_stream::{Stream, StreamExt};
 use tonic::{
     Response, Status,
     transport::{Channel, Endpoint},
 };
 
+use crate::connection::Connection;
+
 /// How long an address may take to show that an RTI is there.
 const GREETING: Duration = Duration::from_secs(5);
 /// How long an RTI may take to merge a set of modules.
 pub const MERGING: Duration = Duration::from_secs(120);
+
+type BoxError = Box<dyn Error + Send + Sync>;
 
 pub type Callbacks = Pin<Box<dyn Stream<Item = Result<Bytes, Exception>> + Send>>;
 
@@ -40,17 +44,15 @@ impl Transport {
     ) -> Result<Callbacks, Exception> {
         match self {
             Self::Grpc(addresses) => {
-                let (mut client, address) = connect(addresses).await?;
-                let callbacks = answer(address, GREETING, client.link(calls)).await?;
-                let address = address.to_owned();
-                Ok(Box::pin(callbacks.map(move |batch| {
-                    batch.map_err(|status| {
-                        let cause = root_cause(&status);
-                        let details =
-                            format!("the connection to the RTI at {address} broke: {cause}");
-                        Exception::new(NotConnected, details)
-                    })
-                })))
+                let (socket, address) = first_to_accept(addresses, dial).await?;
+                let mut callbacks = Connection::open(socket, address, Box::pin(calls));
+                match timeout(GREETING, callbacks.next()).await {
+                    Ok(Some(Ok(_headers))) => Ok(Box::pin(callbacks)),
+                    Ok(_) => Err(no_rti(&[(address, "what is there refused the call".into())])),
+                    Err(_) => {
+                        Err(no_rti(&[(address, format!("nothing came back in {GREETING:?}"))]))
+                    }
+                }
             }
             #[cfg(feature = "embedded")]
             Self::Embedded(rti) => Ok(Box::pin(rti.link(calls.map(Ok)).map(Ok))),
@@ -104,34 +106,42 @@ impl Transport {
     }
 }
 
-/// Connects to the first address that accepts.
 async fn connect(addresses: &str) -> Result<(RtiClient<Channel>, &str), Exception> {
+    let connect = |endpoint: Endpoint| async move { Ok(endpoint.connect().await?) };
+    let (channel, address) = first_to_accept(addresses, connect).await?;
+    Ok((RtiClient::new(channel).max_decoding_message_size(MAX_BATCH_BYTES), address))
+}
+
+async fn dial(endpoint: Endpoint) -> Result<TcpStream, BoxError> {
+    let authority = endpoint.uri().authority().ok_or("it names no host")?;
+    let socket = timeout(GREETING, TcpStream::connect(authority.as_str())).await??;
+    socket.set_nodelay(true)?;
+    Ok(socket)
+}
+
+async fn first_to_accept<T, F: Future<Output = Result<T, BoxError>>>(
+    addresses: &str,
+    connect: impl Fn(Endpoint) -> F,
+) -> Result<(T, &str), Exception> {
     let mut failures = Vec::new();
-    for address in addresses.split(',').map(str::trim) {
-        match endpoint(address)?.connect().await {
-            Ok(channel) => {
-                let client = RtiClient::new(channel).max_decoding_message_size(MAX_BATCH_BYTES);
-                return Ok((client, address));
-            }
-            Err(error) => failures.push((address, root_cause(&error))),
+    for address in addresses.split(',') {
+        let address = address.trim().trim_start_matches("http://");
+        match connect(endpoint(address)?).await {
+            Ok(connected) => return Ok((connected, address)),
+            Err(error) => failures.push((address, root_cause(&*error))),
         }
     }
     Err(no_rti(&failures))
 }
 
 fn endpoint(address: &str) -> Result<Endpoint, Exception> {
-    let bare = address.strip_prefix("http://").unwrap_or(address);
-    let endpoint = Endpoint::from_shared(format!("http://{bare}")).ok();
+    let endpoint = Endpoint::from_shared(format!("http://{address}")).ok();
     let endpoint = endpoint.filter(|it| it.uri().port().is_some() && it.uri().path() == "/");
     let endpoint = endpoint.ok_or_else(|| {
         let example = muster_proto::DEFAULT_ADDRESS;
         Exception::new(ConnectionFailed, format!("{address:?} is not HOST:PORT, such as {example}"))
     })?;
-    Ok(endpoint
-        .connect_timeout(GREETING)
-        .tcp_nodelay(true)
-        .initial_stream_window_size(HTTP2_WINDOW_BYTES)
-        .initial_connection_window_size(HTTP2_WINDOW_BYTES))
+    Ok(endpoint.connect_timeout(GREETING))
 }
 
 async fn answer<T>(

@@ -103,6 +103,7 @@ pub async fn run(
     mailbox.post(Message::Batch(origin, rest)).await;
     let fault = loop {
         tokio::select! {
+            biased;
             _ = &mut fenced => return,
             batch = next_batch(&mut batches) => match batch {
                 Ok(parts) => mailbox.post(Message::Batch(origin, parts)).await,

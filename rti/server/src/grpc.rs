@@ -1,27 +1,34 @@
 //! The gRPC transport, with the standard health and reflection services.
 
-use std::{io, net::SocketAddr, pin::Pin, time::Duration};
+use std::{
+    io,
+    net::SocketAddr,
+    pin::{Pin, pin},
+    time::Duration,
+};
 
 use bytes::Bytes;
 use muster_proto::{
     Exception,
     ExceptionKind::{MalformedMessage, MessageTooLarge, NotConnected},
     MAX_BATCH_BYTES,
-    grpc::{self, HTTP2_WINDOW_BYTES, RtiServer, SCHEMA},
+    grpc::{self, RtiServer, SCHEMA, SoleLink},
     v1::{self, Reply, reply::Outcome},
 };
 use tokio::{
-    net::{TcpListener, ToSocketAddrs},
-    sync::oneshot,
+    net::{TcpListener, TcpStream, ToSocketAddrs},
+    sync::{mpsc, oneshot},
+    task::JoinSet,
+    time::{sleep, timeout},
 };
-use tokio_stream::{Stream, StreamExt};
-use tonic::{
-    Code, Request, Response, Status, Streaming,
-    transport::{Server, server::TcpIncoming},
-};
+use tokio_stream::{Stream, StreamExt, wrappers::ReceiverStream};
+use tonic::{Code, Request, Response, Status, Streaming, transport::Server};
+use tracing::warn;
 
-use crate::Rti;
+use crate::{Rti, sole_link};
 
+/// The window of a stream and of a connection. HTTP/2's default would cap a distant link.
+const HTTP2_WINDOW_BYTES: u32 = 4 << 20;
 /// How long a server that is stopping waits for its federates to take their last batch.
 const PARTING: Duration = Duration::from_secs(2);
 
@@ -53,16 +60,9 @@ impl GrpcListener {
                 .register_encoded_file_descriptor_set(SCHEMA)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
-        let (parted, parting) = oneshot::channel();
-        let stop = async {
-            stop.await;
-            health_reporter.set_not_serving::<RtiServer<Service>>().await;
-            rti.shut_down().await;
-            let _ = parted.send(());
-        };
-        // Without `nodelay`, a small batch can wait 40 ms for an acknowledgement.
-        let incoming = TcpIncoming::from(self.socket).with_nodelay(Some(true));
-        let serving = Server::builder()
+        let (to_tonic, for_tonic) = mpsc::channel(1);
+        let (stopped, stopping) = oneshot::channel::<()>();
+        let general = Server::builder()
             .initial_stream_window_size(HTTP2_WINDOW_BYTES)
             .initial_connection_window_size(HTTP2_WINDOW_BYTES)
             // Frees the buffers of a peer that has stopped without closing its socket.
@@ -74,15 +74,57 @@ impl GrpcListener {
             .add_service(health)
             .add_service(reflection().build_v1().map_err(io::Error::other)?)
             .add_service(reflection().build_v1alpha().map_err(io::Error::other)?)
-            .serve_with_incoming_shutdown(incoming, stop);
-        let out_of_patience = async {
-            let _ = parting.await;
-            tokio::time::sleep(PARTING).await;
-        };
-        tokio::select! {
-            served = serving => served.map_err(io::Error::other),
-            () = out_of_patience => Ok(()),
+            .serve_with_incoming_shutdown(
+                ReceiverStream::new(for_tonic).map(io::Result::Ok),
+                async {
+                    let _ = stopping.await;
+                },
+            );
+        let mut connections = JoinSet::new();
+        connections.spawn(async { drop(general.await) });
+
+        let mut stop = pin!(stop);
+        loop {
+            tokio::select! {
+                socket = accept(&self.socket) => {
+                    connections.spawn(direct(socket, rti.clone(), to_tonic.clone()));
+                }
+                Some(_) = connections.join_next() => {}
+                () = &mut stop => break,
+            }
         }
+        health_reporter.set_not_serving::<RtiServer<Service>>().await;
+        rti.shut_down().await;
+        drop(stopped);
+        let _ = timeout(PARTING, async { while connections.join_next().await.is_some() {} }).await;
+        Ok(())
+    }
+}
+
+async fn accept(listener: &TcpListener) -> TcpStream {
+    loop {
+        match listener.accept().await {
+            Ok((socket, _)) => return socket,
+            Err(error) => {
+                // Most often it is out of file descriptors, and trying at once would only spin.
+                warn!(%error, "cannot accept a connection");
+                sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}
+
+/// Serves a connection that promises one link and no more, and hands any other to tonic.
+async fn direct(socket: TcpStream, rti: Rti, to_tonic: mpsc::Sender<TcpStream>) {
+    // Without it, a small batch can wait 40 ms for an acknowledgement.
+    let _ = socket.set_nodelay(true);
+    let mut start = [0; SoleLink::OPENING_BYTES];
+    let Ok(Ok(seen)) = timeout(rti.limits().silence, socket.peek(&mut start)).await else { return };
+    // tonic serves both kinds, so an opening that comes in pieces costs only speed.
+    if SoleLink::is_opened_by(&start[..seen]) {
+        sole_link::serve(socket, rti).await;
+    } else {
+        let _ = to_tonic.send(socket).await;
     }
 }
 

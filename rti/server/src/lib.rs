@@ -22,6 +22,7 @@ mod link;
 mod links;
 mod outbox;
 mod rti;
+mod sole_link;
 
 pub use grpc::GrpcListener;
 pub use limits::Limits;

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Batches between a federation and a transport. More would only be a backlog that cannot collapse.
-const BATCHES_IN_TRANSIT: usize = 2;
+pub const BATCHES_IN_TRANSIT: usize = 2;
 
 /// A run-time infrastructure. Clones share it. Its methods need a tokio runtime.
 #[derive(Clone)]

@@ -142,3 +142,25 @@ fn with_grace_nothing_is_lost_or_repeated_when_connections_break() {
     right.flush().wait().unwrap();
     assert!(right.poll().is_empty());
 }
+
+#[test]
+fn the_sdk_works_with_a_general_grpc_server() {
+    let server = Service::rti(|_| {});
+    // Without the setting that promises a sole link, tonic serves the connection.
+    let (relay, _faults) = Service::relay_changing(&server.address, |start| start[34] ^= 1);
+    let (mut left, mut right) = (join(&*relay.address, "left"), join(&*relay.address, "right"));
+    right.subscribe_interaction(Crate::CLASS).wait().unwrap();
+    left.publish_interaction(Crate::CLASS).wait().unwrap();
+    for size in [0, 16_384, 70_000, 9 << 20] {
+        let sent = Crate { number: 1, load: (0..size).map(|at| (at % 251) as u8).collect() };
+        left.send(sent.clone()).wait().unwrap();
+        assert!(
+            await_event!(right, Event::Received { interaction: TongInteraction::Crate(it), .. } => it)
+                == sent
+        );
+    }
+    left.resign().wait().unwrap();
+    drop(right);
+    let rti = Rti::at(&server.address);
+    frames(|| rti.federations().wait().unwrap().is_empty().then_some(()));
+}

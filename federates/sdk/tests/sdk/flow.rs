@@ -32,7 +32,7 @@ fn two_that_flood_each_other_without_reading_are_told_so_and_lose_nothing() {
             let refusal = (0..400)
                 .find_map(|number| Some((number, federate.send(heavy(number)).wait().err()?)));
             // Whoever is refused reads, as the error advises, and that frees the other.
-            let received = refusal.is_some().then(|| federate.poll()).unwrap_or_default();
+            let received = if refusal.is_some() { federate.poll() } else { Vec::new() };
             (federate, refusal, received)
         }
     };

@@ -1,21 +1,8 @@
 //! Calls that are never awaited, with no async runtime anywhere.
 
-use std::{thread, time::Instant};
-
 use muster_sdk::{Answer, ExceptionKind::*, prelude::*};
 
 use crate::{support::*, *};
-
-fn frames<T>(mut frame: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(done) = frame() {
-            return done;
-        }
-        assert!(start.elapsed() < PATIENCE);
-        thread::yield_now();
-    }
-}
 
 #[test]
 fn outcomes_arrive_as_events_in_the_order_of_their_calls() {

@@ -1,8 +1,13 @@
-use std::{net::SocketAddr, thread, time::Duration};
+use std::{
+    net::SocketAddr,
+    thread,
+    time::{Duration, Instant},
+};
 
 use muster_rti_server::{GrpcListener, Limits};
 use muster_sdk::{Builder, Typing, prelude::*};
 use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpListener, TcpStream},
     runtime,
     sync::{oneshot, watch},
@@ -81,13 +86,24 @@ impl Service {
 
     /// A relay to `target`. Each message on the channel breaks or freezes its open connections.
     pub fn relay(target: &str) -> (Self, watch::Sender<Fault>) {
+        Self::relay_changing(target, |_| {})
+    }
+
+    /// A relay that can change the first bytes of each connection.
+    pub fn relay_changing(target: &str, change: fn(&mut [u8; 35])) -> (Self, watch::Sender<Fault>) {
         let (faults, target) = (watch::Sender::new(Fault::Break), target.to_owned());
         let watched = faults.clone();
-        let relay = Self::start(async || {
+        let relay = Self::start(async move || {
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
             (listener.local_addr().unwrap(), async move {
-                while let Ok((near, _)) = listener.accept().await {
-                    let far = TcpStream::connect(&target).await.unwrap();
+                while let Ok((mut near, _)) = listener.accept().await {
+                    let (mut far, mut start) =
+                        (TcpStream::connect(&target).await.unwrap(), [0; 35]);
+                    if near.read_exact(&mut start).await.is_err() {
+                        continue;
+                    }
+                    change(&mut start);
+                    far.write_all(&start).await.unwrap();
                     tokio::spawn(relay(near, far, watched.subscribe()));
                 }
             })
@@ -112,5 +128,17 @@ async fn relay(mut near: TcpStream, mut far: TcpStream, mut faults: watch::Recei
     }
     if *faults.borrow() == Fault::Freeze {
         std::future::pending::<()>().await;
+    }
+}
+
+/// Runs frames until one gives a value.
+pub fn frames<T>(mut frame: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(done) = frame() {
+            return done;
+        }
+        assert!(start.elapsed() < PATIENCE);
+        thread::yield_now();
     }
 }

@@ -22,7 +22,7 @@ use tokio::{
     sync::mpsc::{self, error::TrySendError},
     time::{self, Instant, MissedTickBehavior},
 };
-use tracing::{Instrument, error, info, info_span, warn};
+use tracing::{error, info, warn};
 use uuid::Uuid;
 
 pub use self::mailbox::{Admission, Joining, Mailbox, Message};
@@ -76,14 +76,12 @@ impl Execution {
             now: Duration::ZERO,
             ended: false,
         };
-        tokio::spawn(
-            execution.run(messages).instrument(info_span!(parent: None, "federation", name)),
-        );
+        tokio::spawn(execution.run(messages));
         mailbox
     }
 
     async fn run(mut self, mut messages: mpsc::Receiver<Message>) {
-        info!("created");
+        info!(federation = self.name, "created");
         let mut ticks = time::interval_at(self.started + TICK, TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut turn = Vec::new();
@@ -93,7 +91,7 @@ impl Execution {
                 _ = ticks.tick() => true,
             };
             if catch_unwind(AssertUnwindSafe(|| self.take_turn(&mut turn, ticked))).is_err() {
-                error!("a fault in the RTI ends this federation");
+                error!(federation = self.name, "a fault in the RTI ends this federation");
                 self.end(&Exception::new(
                     RTIinternalError,
                     "a fault in the RTI ended the federation",
@@ -147,7 +145,7 @@ impl Execution {
                 if let Some(link) =
                     self.links.get_mut(federate).filter(|it| !it.terms.grace.is_zero())
                 {
-                    info!(federate = link.terms.name, "resumed");
+                    info!(federation = self.name, federate = link.terms.name, "resumed");
                     link.resume(opening);
                     self.links.touch(federate);
                     let _ = done.send(());
@@ -202,7 +200,7 @@ impl Execution {
             && succeeded
             && let Some(link) = self.links.remove(from)
         {
-            info!(federate = link.terms.name, "resigned");
+            info!(federation = self.name, federate = link.terms.name, "resigned");
             link.close(None, self.directory.limits.silence);
             self.end_if_deserted();
         }
@@ -235,7 +233,7 @@ impl Execution {
                 return Admission::Decided(Err(refusal));
             }
         };
-        info!(federate = joined.name, "joined");
+        info!(federation = self.name, federate = joined.name, "joined");
         let federate = FederateHandle::from_raw(joined.federate);
         let Directory { limits, budget, .. } = &*self.directory;
         let secret = self.directory.issue_secret(self.mailbox.clone(), federate);
@@ -269,7 +267,12 @@ impl Execution {
     fn disconnect(&mut self, federate: FederateHandle, cause: &Exception) {
         match self.links.get_mut(federate) {
             Some(link) if !link.terms.grace.is_zero() => {
-                info!(federate = link.terms.name, cause = cause.details(), "may resume");
+                info!(
+                    federation = self.name,
+                    federate = link.terms.name,
+                    cause = cause.details(),
+                    "may resume"
+                );
                 link.connection = None;
                 link.quiet_for = Duration::ZERO;
             }
@@ -279,7 +282,12 @@ impl Execution {
 
     fn lose(&mut self, federate: FederateHandle, reason: &Exception) {
         let Some(link) = self.links.remove(federate) else { return };
-        warn!(federate = link.terms.name, reason = reason.details(), "lost");
+        warn!(
+            federation = self.name,
+            federate = link.terms.name,
+            reason = reason.details(),
+            "lost"
+        );
         link.close(Some(reason), self.directory.limits.silence);
         self.inform_core(Input::Lost { federate, reason: reason.details().into() }, federate);
         self.end_if_deserted();
@@ -359,7 +367,7 @@ impl Execution {
 
     fn retire(&mut self) {
         if !self.ended {
-            info!("ended");
+            info!(federation = self.name, "ended");
             self.ended = true;
             self.directory.remove(&self.name);
         }

@@ -3,7 +3,7 @@ use std::future;
 use muster_proto::{
     MAX_BATCH_BYTES,
     grpc::RtiClient,
-    v1::{CallbackBatch, callback::Kind},
+    v1::{Call, CallBatch, CallbackBatch, call::Service, callback::Kind, reply::Outcome},
 };
 use muster_rti_server::{GrpcListener, Rti};
 use prost::Message;
@@ -56,4 +56,21 @@ async fn a_batch_past_the_limit_is_refused_by_name() {
         matches!(&last, Some(Kind::ConnectionLost(it)) if it.name == "MessageTooLarge"),
         "{last:?}"
     );
+}
+
+#[tokio::test]
+async fn a_general_grpc_client_can_have_several_links_on_one_connection() {
+    let mut client = RtiClient::new(serve().await);
+    let mut links = Vec::new();
+    for name in ["first", "second"] {
+        let service = Some(Service::Join(Box::new(crate::peer::joining(name))));
+        let join =
+            CallBatch { calls: vec![Call { number: 1, service }], flow: None }.encode_to_vec();
+        let batches = tokio_stream::once(join.into()).chain(tokio_stream::pending());
+        let mut callbacks = client.link(batches).await.unwrap().into_inner();
+        let mut first = CallbackBatch::decode(callbacks.message().await.unwrap().unwrap()).unwrap();
+        let Some(Kind::Reply(reply)) = first.callbacks.remove(0).kind else { panic!("{first:?}") };
+        assert!(matches!(reply.outcome, Some(Outcome::Joined(it)) if it.name == name));
+        links.push(callbacks);
+    }
 }

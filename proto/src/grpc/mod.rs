@@ -1,5 +1,7 @@
 //! The tonic client and server of `muster.v1.Rti`. Batches pass through as bytes.
 
+mod sole_link;
+
 use std::marker::PhantomData;
 
 use bytes::{Buf, BufMut, Bytes};
@@ -14,6 +16,8 @@ pub use generated::{
     rti_server::{Rti, RtiServer},
 };
 
+pub use sole_link::SoleLink;
+
 use crate::v1;
 
 #[allow(missing_docs)]
@@ -23,9 +27,6 @@ mod generated {
 
 /// The schema as a `FileDescriptorSet`, for reflection.
 pub const SCHEMA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/schema.bin"));
-
-/// The HTTP/2 window of a stream and of a connection. The default would cap a distant link.
-pub const HTTP2_WINDOW_BYTES: u32 = 4 << 20;
 
 trait Wire: Sized + Send + 'static {
     fn write(self, out: &mut EncodeBuf<'_>) -> Result<(), Status>;
