@@ -1,13 +1,13 @@
 //! The coordinator. It owns a share of the arena's cells, and keeps count of who stands in them.
 //!
 //! Every coordinator works out the same shares from the list of coordinators, asks for the cells
-//! that it lacks, and gives up any cell that it is asked for. So no one leads, and when one dies
-//! the others take its cells.
+//! that it lacks, and gives up any cell that it is asked for. So no one leads. One that leaves or
+//! dies takes its cell objects with it, and the others register them afresh.
 
 use std::{collections::BTreeMap, pin::pin, time::Duration};
 
 use muster_arena::{Arena, ArenaClass, ArenaUpdate, Block, Cell, Mecha, Roster, Square, Traffic};
-use muster_sdk::{Builder, ResignAction, prelude::*};
+use muster_sdk::{Builder, prelude::*};
 use tokio::time::{self, MissedTickBehavior};
 use tracing::debug;
 
@@ -44,8 +44,6 @@ enum Tenure {
 impl Coordinator {
     /// Joins a match.
     pub async fn join(builder: Builder, federation: &str) -> Result<Self, Exception> {
-        // The cells outlive a coordinator that is killed.
-        let builder = builder.automatic_resign(ResignAction::UnconditionallyDivestAttributes);
         let mut federate =
             builder.federate_type(FEDERATE_TYPE).model::<Arena>().join(federation).await?;
         federate.publish(Cell::ALL).await?;
@@ -56,7 +54,7 @@ impl Coordinator {
         Ok(coordinator)
     }
 
-    /// Coordinates until `stop` completes, and then leaves its cells to the others.
+    /// Coordinates until `stop` completes, and then resigns.
     pub async fn run(mut self, stop: impl Future<Output = ()>) -> Result<Traffic, Exception> {
         let mut stop = pin!(stop);
         let mut census = time::interval(CENSUS_PERIOD);
@@ -68,16 +66,9 @@ impl Coordinator {
                 () = &mut stop => break,
             }
         }
-        // Resigning so is refused while a cell is asked for. The RTI then does it on the drop.
-        match self.federate.resign_with(ResignAction::UnconditionallyDivestAttributes).await {
-            Err(refusal) if refusal.kind() != ExceptionKind::OwnershipAcquisitionPending => {
-                Err(refusal)
-            }
-            _ => {
-                self.federate.poll().iter().for_each(|event| self.roster.handle(event));
-                Ok(self.roster.traffic)
-            }
-        }
+        self.federate.resign().await?;
+        self.federate.poll().iter().for_each(|event| self.roster.handle(event));
+        Ok(self.roster.traffic)
     }
 
     async fn handle(&mut self, event: Event<Arena>) -> Result<(), Exception> {
@@ -87,8 +78,13 @@ impl Coordinator {
                 self.mechas.extend(mecha.pose.map(|pose| (object, Square::under(pose))));
                 return Ok(());
             }
-            Event::ScopeChanged { object, in_scope: false, .. } | Event::Removed { object, .. } => {
+            Event::ScopeChanged { object, in_scope: false, .. } => {
                 self.mechas.remove(&object);
+            }
+            Event::Removed { object, .. } => {
+                self.mechas.remove(&object);
+                self.cells.retain(|_, cell| cell.object != object);
+                self.claim_missing_cells().await?;
             }
             Event::NamesReserved { names, succeeded: true, .. } => {
                 self.register_cells(names).await?
@@ -124,6 +120,7 @@ impl Coordinator {
             let named = Registration::new().named(square.to_string());
             let object = self.federate.register_with(Cell::default(), named).await?.handle();
             self.roster.count_update();
+            self.federate.release_name(square.to_string()).await?;
             self.cells.insert(square, KnownCell { object, tenure: Tenure::Asked });
             self.take_charge(object).await?;
         }
@@ -140,7 +137,11 @@ impl Coordinator {
                 && square.coordinator_among(&coordinators) == Some(&me)
             {
                 cell.tenure = Tenure::Asked;
-                self.federate.acquire(cell.object, Cell::ALL).await?;
+                match self.federate.acquire(cell.object, Cell::ALL).await {
+                    // Its coordinator has just gone, and its removal is on the way.
+                    Err(refusal) if refusal.kind() == ExceptionKind::ObjectInstanceNotKnown => {}
+                    outcome => outcome?,
+                }
             }
         }
         Ok(())
