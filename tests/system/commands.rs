@@ -1,0 +1,88 @@
+use crate::support::*;
+
+#[test]
+fn every_workload_passes_its_checks_and_prints_its_figures() {
+    let figures = figures_of("bench --scale 0.01");
+    for name in [
+        "latency.rtt_p50",
+        "latency.rtt_p99",
+        "throughput.reflections",
+        "fanout.reflections",
+        "ownership.transfers",
+        "ddm.updates_sent",
+        "ddm.filtering_correct",
+        "ddm_unfiltered.updates_sent",
+        "late_join.register",
+        "late_join.join_and_discover",
+    ] {
+        assert!(figures[name] > 0.0, "{name}");
+    }
+    assert_eq!(figures["ddm.unwanted_reflections"], 0.0);
+    // 4 rounds, in each of which 4 subscribers get 900 updates that they do not want.
+    assert_eq!(figures["ddm_unfiltered.unwanted_reflections"], 14_400.0);
+}
+
+#[test]
+fn the_benchmark_and_the_demo_use_a_running_rti_and_leave_nothing_in_it() {
+    let (_rti, address) = Process::listening("rti --threads 2");
+    assert!(
+        figures_of(&format!("bench fanout --scale 0.01 --rti {address}"))["fanout.reflections"]
+            > 0.0
+    );
+    assert_eq!(
+        figures_of(&format!("demo --bots 2 --seconds 0.1 --figures --rti {address}"))["demo.federates"],
+        5.0
+    );
+    assert_eq!(stdout_of(&format!("status --rti {address}")), "no federations\n");
+}
+
+#[test]
+fn status_shows_a_federates_name_as_text() {
+    let (_rti, address) = Process::listening("rti");
+    let builder =
+        muster_sdk::Federate::builder("two\nlines\x1b[2J").rti(&*address).federate_type("odd");
+    let _federate = builder.model::<muster_arena::Arena>().join("arena").wait().unwrap();
+    let expected = r"arena: 1 federates, 0 objects
+  FEDERATE             TYPE  OWNS  BACKLOG
+  two\nlines\u{1b}[2J  odd      0  0 B
+";
+    assert_eq!(stdout_of(&format!("status --rti {address}")), expected);
+}
+
+#[test]
+fn without_an_rti_each_command_says_how_to_start_one() {
+    // Bound, so that no other test gets the port, but not listening.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let address = socket.local_addr().unwrap();
+    for command in ["status", "mecha --bot", "coordinator", "observer", "demo", "bench"] {
+        let (status, error) = failure_of(&format!("{command} --rti {address}"));
+        assert!(
+            status == 1 && error.contains(&format!("`muster rti --listen {address}`")),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn a_port_that_is_taken_is_a_failure_that_names_it() {
+    let (_rti, address) = Process::listening("rti");
+    for command in ["rti", "demo"] {
+        let (status, error) = failure_of(&format!("{command} --listen {address}"));
+        assert!(status == 1 && error.contains(&format!("cannot listen on {address}")), "{error}");
+    }
+}
+
+#[test]
+fn bad_usage_has_status_2() {
+    for arguments in [
+        "demo --seconds -1",
+        "demo --seconds NaN",
+        "demo --bots x",
+        "bench nap",
+        "bench --scale 0",
+        "mecha",
+    ] {
+        assert_eq!(failure_of(arguments).0, 2, "{arguments}");
+    }
+}

@@ -1,0 +1,7 @@
+//! The whole system: real processes, real sockets.
+
+mod arena;
+mod commands;
+mod layout;
+mod real_models;
+mod support;

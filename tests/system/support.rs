@@ -1,0 +1,86 @@
+use std::{
+    collections::BTreeMap,
+    io::{BufRead, BufReader, Lines},
+    process::{Child, ChildStdout, Command, ExitStatus, Output, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+/// Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn muster(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_muster"));
+    command.args(arguments.split(' ')).env("MUSTER_LOG", "error");
+    command
+}
+
+pub fn stdout_of(arguments: &str) -> String {
+    let Output { status, stdout, stderr } = muster(arguments).output().unwrap();
+    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap()
+}
+
+/// The exit status and the standard error of a command that fails.
+pub fn failure_of(arguments: &str) -> (i32, String) {
+    let output = muster(arguments).output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+/// Each line must be `name value unit`.
+pub fn figures_of(arguments: &str) -> BTreeMap<String, f64> {
+    let figure = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
+        [name, value, _unit] => (name.to_owned(), value.parse().unwrap()),
+        _ => panic!("{line:?} is no figure"),
+    };
+    stdout_of(arguments).lines().map(figure).collect()
+}
+
+#[track_caller]
+pub fn eventually<T>(mut look: impl FnMut() -> Result<T, String>) -> T {
+    let start = Instant::now();
+    loop {
+        match look() {
+            Ok(found) => return found,
+            Err(seen) => assert!(start.elapsed() < PATIENCE, "still {seen}"),
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// It is killed when dropped.
+pub struct Process {
+    child: Child,
+    pub lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Process {
+    pub fn spawn(command: &mut Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child }
+    }
+
+    /// A command that serves, and its address.
+    pub fn listening(arguments: &str) -> (Self, String) {
+        let mut process = Self::spawn(&mut muster(&format!("{arguments} --listen 127.0.0.1:0")));
+        let line = process.lines.next().unwrap().unwrap();
+        (process, line.strip_prefix("listening grpc ").unwrap().into())
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal)
+            .unwrap();
+    }
+
+    pub fn wait(&mut self) -> ExitStatus {
+        eventually(|| self.child.try_wait().unwrap().ok_or("running".into()))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
