@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::*;
-use crate::error::ErrorKind;
 use crate::names::hint;
 use crate::{MAX_DEPTH, MAX_SET_BYTES};
 

@@ -10,7 +10,7 @@ mod xml_types;
 
 use std::sync::Arc;
 
-use crate::error::{Error, Report};
+use crate::error::{Error, ErrorKind, Report};
 use crate::switches::ResignAction;
 use crate::tables::*;
 use crate::text::{File, Notation, Place, same_keyword, without_prefix};
@@ -73,6 +73,10 @@ pub(crate) enum Parent {
 
 /// Fails on what stops the reading; other findings go to the report.
 pub(crate) fn read(file: &Arc<File>, report: &mut Report) -> Result<Module, Error> {
+    if let Some(offset) = file.text.find('\0') {
+        let message = "this is not a text file; a model is TOML, XML or FED";
+        return Err(Error::new(ErrorKind::Unreadable, &file.at(offset), message));
+    }
     match file.notation {
         Notation::Toml => toml::read(file, report),
         Notation::Xml => xml::read(file, report),

@@ -10,7 +10,6 @@ use toml_parser::lexer::TokenKind;
 use super::toml_table::{Keys, Reader, Value, items};
 use super::*;
 use crate::MAX_DEPTH;
-use crate::error::ErrorKind;
 use crate::switches::SWITCHES;
 
 const FORMAT: u32 = 1;

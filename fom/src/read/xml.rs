@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::xml_tree::{self, Node};
 use super::*;
-use crate::error::ErrorKind;
 use crate::names::hint;
 use crate::switches::SWITCHES;
 

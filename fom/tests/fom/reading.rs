@@ -156,6 +156,7 @@ fn malformed_text_is_placed_in_every_module_that_has_it() {
 
 #[test]
 fn other_documents_and_later_formats_are_named() {
+    assert_mentions(refusal(&["PK\u{3}\u{4}\0\0zip"]), &["not a text file"]);
     assert_mentions(refusal(&["<html/>"]), &["not `<html>`"]);
     assert_mentions(refusal(&["format = 2"]), &["reads format 1, not 2"]);
     assert_mentions(refusal(&["(FED (objects)) (interactions)"]), &["a:1:17", "`)` too many"]);
