@@ -16,7 +16,7 @@ use crate::{
     services::SynchronizationPoints,
     state::{
         Declarations, Federate, InteractionPublication, InteractionSubscription, Names, Objects,
-        Publication, Regions, Subscription,
+        Publication, Regions, Subscribers, Subscription,
     },
 };
 
@@ -67,10 +67,14 @@ pub struct Federation {
     pub(crate) synchronization_points: SynchronizationPoints,
     pub(crate) publications: Declarations<ObjectClassHandle, Publication>,
     pub(crate) subscriptions: Declarations<ObjectClassHandle, Subscription>,
+    /// An index of `subscriptions`.
+    pub(crate) subscribers: Subscribers,
     pub(crate) interaction_publications:
         Declarations<InteractionClassHandle, InteractionPublication>,
     pub(crate) interaction_subscriptions:
         Declarations<InteractionClassHandle, InteractionSubscription>,
+    /// Which of `interaction_subscriptions` are active.
+    pub(crate) active_receivers: Declarations<InteractionClassHandle, ()>,
     /// Filled as classes are sent, and emptied as their subscriptions change.
     pub(crate) interaction_routes: BTreeMap<InteractionClassHandle, InteractionRoute>,
     pub(crate) names: Names,
@@ -93,8 +97,10 @@ impl Federation {
             synchronization_points: SynchronizationPoints::default(),
             publications: Declarations::default(),
             subscriptions: Declarations::default(),
+            subscribers: Subscribers::default(),
             interaction_publications: Declarations::default(),
             interaction_subscriptions: Declarations::default(),
+            active_receivers: Declarations::default(),
             interaction_routes: BTreeMap::new(),
             names: Names::default(),
             objects: Objects::default(),

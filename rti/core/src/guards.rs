@@ -133,6 +133,22 @@ impl Federation {
         Ok(regions)
     }
 
+    /// Checks the attributes of all pairs, and returns those that come with a region.
+    pub(crate) fn placed_attributes(
+        &self,
+        class: ObjectClassHandle,
+        pairs: &[v1::AttributeRegions],
+    ) -> Result<AttributeSet> {
+        let mut placed = AttributeSet::default();
+        for pair in pairs {
+            let attributes = self.attributes(class, &pair.attributes)?;
+            if !pair.regions.is_empty() {
+                placed |= &attributes;
+            }
+        }
+        Ok(placed)
+    }
+
     pub(crate) fn region_attributes(
         &self,
         federate: FederateHandle,
@@ -140,6 +156,7 @@ impl Federation {
         pairs: &[v1::AttributeRegions],
     ) -> Result<RegionAttributes> {
         limits::REGIONS_IN_A_CALL.admit(pairs.iter().map(|pair| pair.regions.len()).sum())?;
+        self.placed_attributes(class, pairs)?;
         let mut regions = RegionAttributes::new();
         for pair in pairs {
             let attributes = self.attributes(class, &pair.attributes)?;

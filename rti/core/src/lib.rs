@@ -6,7 +6,7 @@
 //!
 //! Inside, `state` holds what a federation remembers, `routing` works out from it who is told what,
 //! and `services` has a file for each group of calls. A service opens with its guards and changes
-//! nothing until all of them have passed.
+//! nothing until all of them have passed. Their order is the standard's precedence of exceptions.
 
 /// Returns the named exception, with details formatted from the remaining arguments.
 macro_rules! refuse {

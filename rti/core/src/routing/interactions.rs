@@ -64,7 +64,7 @@ impl Federation {
     }
 
     /// The subscription by which `federate` would receive `class`, and its class.
-    pub(super) fn receiving_subscription(
+    fn receiving_subscription(
         &self,
         federate: FederateHandle,
         class: InteractionClassHandle,

@@ -9,7 +9,7 @@ use muster_proto::{
     v1::{self, callback::Kind},
 };
 
-use crate::{Federation, attribute_set::AttributeSet};
+use crate::{Federation, lineage::Class, state::Outline};
 
 impl Federation {
     pub(crate) fn advise_registration(
@@ -21,10 +21,9 @@ impl Federation {
             return;
         }
         let Some(publication) = self.publications.get(class, publisher) else { return };
-        let relevant = (self.subscriptions.federates_above(&self.model, class))
-            .filter(|&subscriber| subscriber != publisher)
-            .filter_map(|subscriber| self.discovering_subscription(subscriber, class))
-            .any(|(_, wanted)| wanted.somewhere().active.intersects(&publication.attributes));
+        let wants = |it: &Outline| it.somewhere.active.intersects(&publication.attributes);
+        let subscribers = self.subscribers.above(&self.model, class, wants);
+        let relevant = self.any_other_may_receive(subscribers, publisher, class);
         if relevant != publication.advised_relevant {
             self.publications.entry(class, publisher).advised_relevant = relevant;
             let advice = if relevant {
@@ -45,10 +44,8 @@ impl Federation {
             return;
         }
         let Some(publication) = self.interaction_publications.get(class, publisher) else { return };
-        let relevant = (self.interaction_subscriptions.federates_above(&self.model, class))
-            .filter(|&subscriber| subscriber != publisher)
-            .filter_map(|subscriber| self.receiving_subscription(subscriber, class))
-            .any(|(_, subscription)| subscription.is_active());
+        let subscribers = self.active_receivers.federates_above(&self.model, class);
+        let relevant = self.any_other_may_receive(subscribers, publisher, class);
         if relevant != publication.advised_relevant {
             self.interaction_publications.entry(class, publisher).advised_relevant = relevant;
             let advice =
@@ -59,16 +56,13 @@ impl Federation {
 
     pub(crate) fn advise_owners(&mut self, handle: ObjectHandle) {
         let Some(object) = self.objects.get_mut(handle) else { return };
-        let mut wanted = None;
+        let wanted = object.audience().active();
         for holding in &mut object.ownership.holdings {
             let owner = holding.owner;
             if !self.federates.get(&owner).is_some_and(|it| it.switches.attribute_relevance) {
                 continue;
             }
-            let wanted = wanted.get_or_insert_with(|| {
-                AttributeSet::union_of(object.knowers.iter().map(|knower| &knower.scope().active))
-            });
-            let relevant = &holding.attributes & wanted;
+            let relevant = &holding.attributes & &wanted;
             let (off, on) =
                 (&holding.advised_relevant - &relevant, &relevant - &holding.advised_relevant);
             holding.advised_relevant = relevant;
@@ -82,5 +76,15 @@ impl Federation {
             );
             self.outbox.tell_about(owner, Kind::TurnUpdatesOnForObjectInstance, handle, &on, &tag);
         }
+    }
+
+    fn any_other_may_receive(
+        &self,
+        subscribers: impl Iterator<Item = FederateHandle>,
+        publisher: FederateHandle,
+        class: impl Class,
+    ) -> bool {
+        let mut others = subscribers.filter(|&subscriber| subscriber != publisher);
+        others.any(|other| self.federate(other).principal.may_receive(&self.model, class))
     }
 }

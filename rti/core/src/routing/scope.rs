@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
-use muster_fom::{Model, ObjectClassHandle};
+use muster_fom::{DimensionHandle, Model, ObjectClassHandle};
 use muster_proto::{FederateHandle, ObjectHandle, RegionHandle, v1::callback::Kind};
 use smallvec::SmallVec;
 
@@ -11,8 +11,11 @@ use crate::{
     Federation,
     attribute_set::AttributeSet,
     lineage::Class,
-    state::{Extent, Interest, Object, Subscription},
+    state::{Extent, Interest, Knower, Object, Outline, Subscription},
 };
+
+/// So few regions are tried one by one, since the index also yields those of every other federate.
+const FEW_REGIONS: usize = 16;
 
 /// A federate that knows an object or might discover it.
 struct Prospect {
@@ -32,12 +35,7 @@ impl Federation {
     /// As `reroute`, but returns the attributes that were discovered instead of asking for them.
     pub(crate) fn reroute_without_asking(&mut self, handle: ObjectHandle) -> AttributeSet {
         self.objects.reshelve(handle);
-        let object = &self.objects[handle];
-        let subscribers = self.subscriptions.federates_above(&self.model, object.class);
-        let mut subscribers: SmallVec<[_; 16]> = subscribers.collect();
-        subscribers.sort_unstable();
-        subscribers.dedup();
-        self.rescope(handle, &subscribers)
+        self.rescope(handle, &self.concerned_with(&self.objects[handle]))
     }
 
     /// Routes an object afresh to some federates, which are given in order.
@@ -87,11 +85,16 @@ impl Federation {
         self.review(mover, passed);
     }
 
-    /// A class can gain a dimension, whose default range then bears on overlaps.
+    /// A class can gain a dimension, and a dimension a default range. Either bears on overlaps.
     pub(crate) fn reroute_after_extension(&mut self, former: &Model) {
+        let has_new_default = |&dimension: &DimensionHandle| {
+            let default_in = |model: &Model| model.dimension(dimension)?.default_range();
+            default_in(former) != default_in(&self.model)
+        };
         let mut objects = BTreeSet::new();
         for class in former.object_classes() {
-            if class.dimensions() != class.handle().dimensions(&self.model) {
+            let dimensions = class.handle().dimensions(&self.model);
+            if dimensions != class.dimensions() || dimensions.iter().any(has_new_default) {
                 objects.extend(self.objects.instances(&self.model, class.handle(), |_| true));
             }
         }
@@ -106,6 +109,28 @@ impl Federation {
     ) -> Option<(ObjectClassHandle, &Subscription)> {
         let closest = self.subscriptions.closest(&self.model, class, federate)?;
         self.federate(federate).principal.may_receive(&self.model, class).then_some(closest)
+    }
+
+    /// All who have some of the object in scope or now might, in order.
+    fn concerned_with(&self, object: &Object) -> SmallVec<[FederateHandle; 16]> {
+        // One that is leaving stays in the audience until it has let go of the object.
+        let audience = object.audience().federates();
+        let mut concerned: SmallVec<_> =
+            audience.filter(|federate| self.federates.contains_key(federate)).collect();
+
+        let owned = object.ownership.owned();
+        let meets_by_default = |it: &Outline| {
+            it.everywhere.all.intersects(&owned) || it.somewhere.all.intersects(object.unplaced())
+        };
+        concerned.extend(self.subscribers.above(&self.model, object.class, meets_by_default));
+        for &update in object.owners().flat_map(|(owner, _)| owner.regions.keys()) {
+            let extent = self.regions[update].extent();
+            let near = self.regions.for_subscriptions.near(extent, &self.model);
+            concerned.extend(near.map(|region| self.regions[region].creator));
+        }
+        concerned.sort_unstable();
+        concerned.dedup();
+        concerned
     }
 
     /// Tells federates of discoveries and changes of scope. Returns the attributes discovered.
@@ -140,7 +165,7 @@ impl Federation {
     fn prospects(&self, object: &Object, federates: &[FederateHandle]) -> SmallVec<[Prospect; 2]> {
         let owned = object.ownership.owned();
         let mut prospects = SmallVec::<[Prospect; 2]>::new();
-        let mut has_regions = false;
+        let mut regions = SmallVec::<[_; FEW_REGIONS + 1]>::new();
         for &federate in federates {
             let (class, subscription) = match object.knower(federate) {
                 Some(knower) => (knower.class, self.subscriptions.get(knower.class, federate)),
@@ -155,36 +180,42 @@ impl Federation {
                 scope.include(&subscription.everywhere, &owned);
                 scope.include(subscription.somewhere(), object.unplaced());
                 scope.remove(&object.ownership.held_by(federate));
-                has_regions |= subscription.regions().next().is_some();
+                regions.extend(subscription.regions().take(FEW_REGIONS + 1 - regions.len()));
             }
             prospects.push(Prospect { federate, class, scope });
         }
-        if has_regions {
-            self.widen_by_overlaps(object, &mut prospects);
+        for (owner, owned) in object.owners() {
+            for (&update, associated) in &owner.regions {
+                let (extent, placed) = (self.regions[update].extent(), associated & owned);
+                let widen = |region| self.widen(&mut prospects, region, owner, extent, &placed);
+                if regions.len() <= FEW_REGIONS {
+                    regions.iter().copied().for_each(widen);
+                } else {
+                    self.regions.for_subscriptions.near(extent, &self.model).for_each(widen);
+                }
+            }
         }
         prospects
     }
 
-    fn widen_by_overlaps(&self, object: &Object, prospects: &mut [Prospect]) {
-        for (owner, owned) in object.owners() {
-            for (&update, associated) in &owner.regions {
-                let placed = associated & owned;
-                let extent = self.regions[update].extent();
-                for handle in self.regions.for_subscriptions.near(extent, &self.model) {
-                    let other = &self.regions[handle];
-                    let subscriber = other.creator;
-                    if subscriber != owner.federate
-                        && let Ok(at) =
-                            prospects.binary_search_by_key(&subscriber, |it| it.federate)
-                        && let Prospect { class, scope, .. } = &mut prospects[at]
-                        && let Some(subscription) = self.subscriptions.get(*class, subscriber)
-                        && let Some(interest) = subscription.within(handle)
-                        && extent.overlaps(owner.class, other.extent(), *class, &self.model)
-                    {
-                        scope.include(interest, &placed);
-                    }
-                }
-            }
+    /// Adds what a prospect wants in `region`, if `owner` updates it in an extent that overlaps.
+    fn widen(
+        &self,
+        prospects: &mut [Prospect],
+        region: RegionHandle,
+        owner: &Knower,
+        extent: &Extent,
+        placed: &AttributeSet,
+    ) {
+        let (subscriber, wanted) = (self.regions[region].creator, self.regions[region].extent());
+        if subscriber != owner.federate
+            && let Ok(at) = prospects.binary_search_by_key(&subscriber, |it| it.federate)
+            && let Prospect { class, scope, .. } = &mut prospects[at]
+            && extent.overlaps(owner.class, wanted, *class, &self.model)
+            && let Some(subscription) = self.subscriptions.get(*class, subscriber)
+            && let Some(interest) = subscription.within(region)
+        {
+            scope.include(interest, placed);
         }
     }
 }

@@ -16,8 +16,8 @@ impl Federation {
         call: v1::SendInteraction,
     ) -> Result {
         let class = self.interaction_class(call.class)?;
-        self.require_interaction_published(from, class)?;
         self.require_parameters(class, &call.values)?;
+        self.require_interaction_published(from, class)?;
         let regions =
             call.regions.map(|it| self.sending_regions(from, class, &it.regions)).transpose()?;
 

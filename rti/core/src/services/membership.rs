@@ -150,15 +150,15 @@ impl Federation {
             let known = self.federate(from).known_objects();
             known.filter(move |&object| !self.is_deleted_on_leaving(from, object, action))
         };
-        if !cancels {
-            let remedy = "resign with an action that cancels acquisitions";
-            remaining()
-                .try_for_each(|object| self.require_not_acquiring(from, object, None, remedy))?;
-        }
         if !divests {
             let remedy = "resign with an action that divests attributes";
             remaining()
                 .try_for_each(|object| self.require_not_owning(from, object, None, remedy))?;
+        }
+        if !cancels {
+            let remedy = "resign with an action that cancels acquisitions";
+            remaining()
+                .try_for_each(|object| self.require_not_acquiring(from, object, None, remedy))?;
         }
         Ok(())
     }

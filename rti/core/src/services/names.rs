@@ -41,19 +41,25 @@ impl Federation {
     }
 
     pub(super) fn require_usable_name(&self, federate: FederateHandle, name: &str) -> Result {
+        self.require_reserved(federate, name)?;
         if self.names.in_use.contains(name) {
             refuse!(
                 ObjectInstanceNameInUse,
                 "an object named {name:?} exists; choose another name"
             );
         }
-        self.require_reserved(federate, name)
+        Ok(())
     }
 
     fn require_reserved(&self, federate: FederateHandle, name: &str) -> Result {
         limits::NAME_BYTES.admit(name.len())?;
         if !self.names.is_reserved_by(federate, name) {
-            refuse!(ObjectInstanceNameNotReserved, "you have not reserved the name {name:?}");
+            let taken =
+                if self.names.is_free(name) { "" } else { ", and it is taken; choose another" };
+            refuse!(
+                ObjectInstanceNameNotReserved,
+                "you have not reserved the name {name:?}{taken}"
+            );
         }
         Ok(())
     }

@@ -16,13 +16,10 @@ impl Federation {
         call: v1::RegisterObjectInstance,
     ) -> Result<v1::Registered> {
         let class = self.object_class(call.class)?;
-        let regions = self.region_attributes(from, class, &call.regions)?;
+        let placed = self.placed_attributes(class, &call.regions)?;
         let supplied = self.valued_attributes(class, &call.values)?;
-        self.require_published(
-            from,
-            class,
-            &AttributeSet::union_of(regions.values().chain([&supplied])),
-        )?;
+        self.require_published(from, class, &AttributeSet::union_of([&placed, &supplied]))?;
+        let regions = self.region_attributes(from, class, &call.regions)?;
         self.require_context(class, regions.keys())?;
         call.name.iter().try_for_each(|name| self.require_usable_name(from, name))?;
         limits::REGIONS_OF_AN_OBJECT.admit(regions.len())?;

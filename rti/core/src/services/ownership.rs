@@ -98,6 +98,7 @@ impl Federation {
         let (object, attributes) = self.acquirable_attributes(from, &call)?;
         let tag = limits::kept_tag(&call.tag)?;
 
+        // A request if available never troubles the owner, so this one takes over from it.
         let is_superseded = |it: &Request| it.from == from && it.urgency == Urgency::IfAvailable;
         self.objects[object].ownership.withdraw(&attributes, is_superseded);
         self.queue_request(from, object, &attributes, Urgency::Insistent, tag);

@@ -30,11 +30,11 @@ impl Federation {
     ) -> Result<(ObjectHandle, AttributeSet)> {
         let (object, class) = self.known_object(from, call.object)?;
         let attributes = self.attributes(class, &call.attributes)?;
+        self.require_not_owning(from, object, Some(&attributes), "ask only for what you lack")?;
         self.require_published(from, class, &attributes)?;
         self.federate(from)
             .principal
             .authorize_publishing(&self.model, self.objects[object].class)?;
-        self.require_not_owning(from, object, Some(&attributes), "ask only for what you lack")?;
         Ok((object, attributes))
     }
 

@@ -11,7 +11,7 @@ use crate::{
     guards::RegionAttributes,
     limits,
     lineage::Class,
-    state::{InteractionSubscription, Interest, Mode, Regions, Subscription},
+    state::{InteractionSubscription, Interest, Mode, Outline, Regions, Subscription},
 };
 
 impl Federation {
@@ -170,10 +170,12 @@ impl Federation {
         let interaction_classes = self.interaction_subscriptions.classes_of(federate);
         let mut regions = Vec::new();
         for &class in &object_classes {
-            regions
-                .extend(self.subscriptions.remove(class, federate).unwrap_or_default().regions());
+            let subscription = self.subscriptions.remove(class, federate).unwrap_or_default();
+            self.subscribers.remove(class, federate, &Outline::of(&subscription));
+            regions.extend(subscription.regions());
         }
         for &class in &interaction_classes {
+            self.active_receivers.remove(class, federate);
             regions.extend(
                 self.interaction_subscriptions.remove(class, federate).unwrap_or_default().regions,
             );
@@ -222,12 +224,16 @@ impl Federation {
         change: impl FnOnce(&mut Subscription, &mut Regions) -> Vec<RegionHandle>,
     ) {
         let subscription = self.subscriptions.entry(class, federate);
-        let (everywhere, before) =
-            (subscription.everywhere.clone(), subscription.somewhere().clone());
+        let before = Outline::of(subscription);
         let changed_regions = change(subscription, &mut self.regions);
         subscription.sum_up();
-        let after = subscription.somewhere().clone();
-        let mut concerns_all = subscription.everywhere != everywhere;
+        let after = Outline::of(subscription);
+        if after != before {
+            self.subscribers.remove(class, federate, &before);
+            self.subscribers.insert(class, federate, &after);
+        }
+        let mut concerns_all = after.everywhere != before.everywhere;
+        let (before, after) = (before.somewhere, after.somewhere);
         if subscription.is_empty() {
             self.subscriptions.remove(class, federate);
             // What it has yet to discover now falls to its subscription of a superclass.
@@ -281,6 +287,11 @@ impl Federation {
         let before = outline(subscription);
         change(subscription, &mut self.regions);
         let after = outline(subscription);
+        if subscription.is_active() {
+            self.active_receivers.entry(class, federate);
+        } else {
+            self.active_receivers.remove(class, federate);
+        }
         if subscription.is_empty() {
             self.interaction_subscriptions.remove(class, federate);
         }

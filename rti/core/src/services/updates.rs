@@ -87,7 +87,7 @@ impl Federation {
             self.discover_early(handle);
         }
 
-        let object = &mut self.objects[handle];
+        let object = &self.objects[handle];
         let sent: AttributeSet = update.values.iter().map(attribute).collect();
         let whole = v1::ReflectAttributeValues {
             object: update.object,
@@ -99,7 +99,7 @@ impl Federation {
             epoch: object.ownership.epoch,
             sequence: if reliable { 0 } else { update.sequence },
         };
-        let views = object.views();
+        let views = object.audience().views();
         let sees_all = |view: &&View| sent.is_subset(&view.attributes);
         for view in views.iter().filter(|view| !sees_all(view) && sent.intersects(&view.attributes))
         {

@@ -1,5 +1,6 @@
 //! What a federation remembers. Nothing here checks a call or sends a callback.
 
+mod audience;
 mod declarations;
 mod extent;
 mod federate;
@@ -8,7 +9,9 @@ mod objects;
 mod ownership;
 mod region_index;
 mod regions;
+mod subscribers;
 
+pub(crate) use audience::{Audience, View};
 pub(crate) use declarations::{
     Declarations, InteractionPublication, InteractionSubscription, Interest, Mode, Publication,
     Subscription,
@@ -16,6 +19,7 @@ pub(crate) use declarations::{
 pub(crate) use extent::{Extent, Span};
 pub(crate) use federate::{Federate, Switches};
 pub(crate) use names::Names;
-pub(crate) use objects::{Object, Objects, View};
+pub(crate) use objects::{Knower, Object, Objects};
 pub(crate) use ownership::{Ownership, Request, Urgency};
 pub(crate) use regions::{Draft, Regions};
+pub(crate) use subscribers::{Outline, Subscribers};

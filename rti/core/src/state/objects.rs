@@ -10,7 +10,7 @@ use muster_fom::{Model, ObjectClassHandle};
 use muster_proto::{FederateHandle, ObjectHandle};
 use rustc_hash::FxHashMap;
 
-use super::{Interest, Ownership};
+use super::{Audience, Interest, Ownership};
 use crate::{attribute_set::AttributeSet, guards::RegionAttributes, lineage::Class};
 
 pub(crate) struct Object {
@@ -21,8 +21,7 @@ pub(crate) struct Object {
     pub(crate) ownership: Ownership,
     /// Sorted by federate. Every owner and every requester is among them.
     pub(crate) knowers: Vec<Knower>,
-    /// The knowers grouped by scope, or `None` if a scope has changed since the last update.
-    views: Option<Vec<View>>,
+    audience: Audience,
     /// The attributes that their owners update in the default region.
     unplaced: AttributeSet,
 }
@@ -38,18 +37,6 @@ pub(crate) struct Knower {
     pub(crate) regions: RegionAttributes,
     /// The attributes on offer that it has heard of.
     pub(crate) offered: AttributeSet,
-}
-
-/// The federates that reflect exactly these attributes.
-pub(crate) struct View {
-    pub(crate) attributes: AttributeSet,
-    pub(crate) federates: Vec<FederateHandle>,
-}
-
-impl Knower {
-    pub(crate) fn scope(&self) -> &Interest {
-        &self.scope
-    }
 }
 
 impl Object {
@@ -73,8 +60,9 @@ impl Object {
     }
 
     pub(crate) fn remove_knower(&mut self, federate: FederateHandle) -> Option<Knower> {
-        self.views = None;
-        self.position(federate).ok().map(|at| self.knowers.remove(at))
+        let knower = self.knowers.remove(self.position(federate).ok()?);
+        self.audience.remove(federate, &knower.scope);
+        Some(knower)
     }
 
     /// Sets what a knower reflects. Returns what it reflected before, if that differs.
@@ -85,22 +73,13 @@ impl Object {
     ) -> Option<Interest> {
         let knower = self.knower_mut(federate).filter(|knower| knower.scope != *scope)?;
         let before = mem::replace(&mut knower.scope, scope.clone());
-        self.views = None;
+        self.audience.remove(federate, &before);
+        self.audience.add(federate, scope);
         Some(before)
     }
 
-    pub(crate) fn views(&mut self) -> &[View] {
-        self.views.get_or_insert_with(|| {
-            let mut views = BTreeMap::<&AttributeSet, Vec<_>>::new();
-            for knower in self.knowers.iter().filter(|knower| !knower.scope.is_empty()) {
-                views.entry(&knower.scope.all).or_default().push(knower.federate);
-            }
-            let view = |(attributes, federates): (&AttributeSet, _)| View {
-                attributes: attributes.clone(),
-                federates,
-            };
-            views.into_iter().map(view).collect()
-        })
+    pub(crate) fn audience(&self) -> &Audience {
+        &self.audience
     }
 
     /// Each owner as a knower, with what it owns.
@@ -148,8 +127,8 @@ impl Objects {
         let handle = ObjectHandle::from_raw(self.registered);
         // Federates cannot reserve a name that begins with "HLA".
         let name = name.unwrap_or_else(|| format!("HLAobject{}", handle.raw())).into();
-        let (ownership, knowers, views, unplaced) = Default::default();
-        let object = Object { class, name, registrant, ownership, knowers, views, unplaced };
+        let (ownership, knowers, audience, unplaced) = Default::default();
+        let object = Object { class, name, registrant, ownership, knowers, audience, unplaced };
         self.shelve(handle, class, AttributeSet::default());
         self.by_handle.insert(handle, object);
         handle

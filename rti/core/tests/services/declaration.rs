@@ -152,6 +152,19 @@ fn interactions_are_advised_while_another_federate_subscribes_actively() {
 }
 
 #[test]
+fn a_closer_subscription_does_not_hide_an_active_one_from_advice() {
+    let switches = "object_class_relevance_advisory = true\ninteraction_relevance_advisory = true";
+    let mut world = World::with_switches(switches)
+        .given(A, [publish("Ball", "Position"), publish_interaction("Shout")])
+        .given(B, [passively(subscribe("Ball", "Position"))])
+        .given(B, [passively(subscribe_interaction("Shout"))]);
+    world.call(B, subscribe("Body", "Position")).tells(["a: start Ball"]);
+    world.call(B, subscribe_interaction("Noise")).tells(["a: turn on Shout"]);
+    world.call(B, unsubscribe_class("Body")).tells(["a: stop Ball"]);
+    world.call(B, unsubscribe_interaction("Noise")).tells(["a: turn off Shout"]);
+}
+
+#[test]
 fn updates_are_advised_while_another_federate_reflects_actively() {
     let mut world = World::with_switches("attribute_relevance_advisory = true")
         .given(A, [publish("Ball", "Position Spin"), register("Ball")]);

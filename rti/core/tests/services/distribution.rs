@@ -79,6 +79,16 @@ fn commit_region_modifications_across_a_border_does_not_flicker() {
 }
 
 #[test]
+fn a_subscriber_with_many_regions_has_the_scope_of_any_one() {
+    let mut world = neighbours()
+        .given(B, (50..90).map(|x| region_x(x..x + 1)))
+        .given(B, [subscribe_in("Ball", "Position", &Vec::from_iter(3..43))]);
+    world.call(A, move_x(1, 89..90)).tells(["b: discover #1 as Ball", "b: in scope #1 Position"]);
+    world.call(A, move_x(1, 50..51)).tells([]);
+    world.call(B, move_x(3, 49..50)).tells(["b: out of scope #1 Position"]);
+}
+
+#[test]
 fn commit_region_modifications_moves_all_or_none() {
     let mut world = in_view();
     world
@@ -235,13 +245,23 @@ fn dimensions_of_a_region_are_limited() {
     world.call(A, create(33)).fails_with(ExceptionKind::LimitExceeded);
 }
 
+fn register_named_in(name: &str, region: u64) -> Service {
+    Service::RegisterObjectInstance(v1::RegisterObjectInstance {
+        class: class("Ball"),
+        name: Some(name.into()),
+        regions: pairs("Spin", &[region]),
+        ..Default::default()
+    })
+}
+
 const OWN: u64 = 1;
 const FOREIGN: u64 = 2;
 const BLANK: u64 = 3;
 const MISFIT: u64 = 4;
 
 refusals! {
-    neighbours().given(A, [blank_region("X"), region(&[("Far", 0..1)]), publish_interaction("Noise")]);
+    neighbours().given(A, [blank_region("X"), region(&[("Far", 0..1)]), publish_interaction("Noise")])
+        .given(A, [reserve("ball"), register_named_in("ball", OWN)]);
     create_region {
         InvalidDimensionHandle: A, blank_region("X ?");
         InvalidRangeBound: A, region_x(0..101);
@@ -265,6 +285,8 @@ refusals! {
         InvalidRegion: A, register_in("Ball", "Spin", &[BLANK]);
         RegionNotCreatedByThisFederate: A, register_in("Ball", "Spin", &[FOREIGN]);
         InvalidRegionContext: A, register_in("Ball", "Spin", &[MISFIT]);
+        ObjectInstanceNameNotReserved: A, register_named_in("other", OWN);
+        ObjectInstanceNameInUse: A, register_named_in("ball", OWN);
     }
     associate_regions_for_updates {
         ObjectInstanceNotKnown: A, associate(NO_OBJECT, "Spin", &[OWN]);

@@ -101,7 +101,19 @@ fn join_with_modules_that_add_a_dimension_reroutes() {
 }
 
 #[test]
-fn join_that_fails_with_leaves_the_model_alone() {
+fn join_with_modules_that_add_a_default_range_reroutes() {
+    let mut world = World::with_switches("attribute_scope_advisory = true")
+        .given(A, [publish("Body", "Position"), region_x(0..5)])
+        .given(A, [register_in("Body", "Position", &[1])])
+        .given(B, [region(&[("X", 0..5), ("Y", 5..9)]), subscribe_in("Body", "Position", &[2])]);
+    let modules = vec![module("dimensions.Y = { upper_bound = 100, default_range = [0, 5] }")];
+    world
+        .join(v1::JoinFederationExecution { modules, ..named("d") })
+        .tells(["b: out of scope #1 Position"]);
+}
+
+#[test]
+fn join_that_is_refused_leaves_the_model_alone() {
     let mut world = World::new();
     let request =
         v1::JoinFederationExecution { modules: vec![module("[objects.New]")], ..named("a") };
@@ -186,6 +198,29 @@ fn resign_cancelling_deleting_and_divesting_settles_all_who_wait() {
         "b: acquired #2 Colour in epoch 2",
     ]);
     world.call(A, get_directive()).fails_with(ExceptionKind::FederateNotExecutionMember);
+}
+
+#[test]
+fn resign_is_refused_for_just_what_its_action_leaves_behind() {
+    use ExceptionKind::{FederateOwnsAttributes, OwnershipAcquisitionPending};
+    let (owns, awaits) = (Some(FederateOwnsAttributes), Some(OwnershipAcquisitionPending));
+    // A is left with only its own object, only an attribute of B's, or only its request.
+    let ties = [
+        [divest(2, "Colour"), cancel_acquisition(2, "Position")],
+        [delete(1), cancel_acquisition(2, "Position")],
+        [delete(1), divest(2, "Colour")],
+    ];
+    for (action, expected) in [
+        (UnconditionallyDivestAttributes, [None, None, awaits]),
+        (DeleteObjects, [None, owns, awaits]),
+        (CancelPendingOwnershipAcquisitions, [owns, owns, None]),
+        (DeleteObjectsThenDivest, [None, None, awaits]),
+        (CancelThenDeleteThenDivest, [None, None, None]),
+        (NoAction, [owns, owns, awaits]),
+    ] {
+        let refusal = |calls| entangled().given(A, calls).call(A, resign(action)).result.err();
+        assert_eq!(ties.clone().map(|it| Some(refusal(it)?.kind())), expected, "{action:?}");
+    }
 }
 
 #[test]

@@ -13,6 +13,8 @@ mod federation;
 mod objects;
 mod ownership;
 mod permissions;
+mod precedence;
 mod random;
+mod scale;
 mod support;
 mod synchronization;
