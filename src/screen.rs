@@ -6,6 +6,7 @@ use std::{
 };
 
 use muster_observer::View;
+use terminal_size::terminal_size;
 
 pub enum Screen {
     /// A map that is redrawn in place, over a footer.
@@ -36,10 +37,14 @@ impl Screen {
                     0 => String::new(),
                     _ => format!("\r\x1b[{drawn_lines}A"),
                 };
+                // What scrolled out of a low terminal could not be redrawn.
+                let rows =
+                    terminal_size().map_or(usize::MAX, |(_, rows)| rows.0.saturating_sub(1).into());
                 let text = view.map() + footer;
+                let lines: Vec<_> = text.lines().take(rows).collect();
                 // Lines are cut at the terminal's edge, since one that wrapped would shift the rest.
-                frame.extend(text.lines().map(|line| format!("\x1b[?7l\x1b[2K{line}\x1b[?7h\n")));
-                *drawn_lines = text.lines().count();
+                frame.extend(lines.iter().map(|line| format!("\x1b[?7l\x1b[2K{line}\x1b[?7h\n")));
+                *drawn_lines = lines.len();
                 io::stdout().write_all(frame.as_bytes())
             }
             Self::Lines => writeln!(io::stdout(), "{}", view.summary()),

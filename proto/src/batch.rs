@@ -9,8 +9,8 @@ use prost::{
     encoding::{WireType, decode_key, decode_varint, encode_key, encode_varint},
 };
 
-pub use crate::retained::Retained;
 use crate::{Exception, ExceptionKind, v1::Flow};
+pub use crate::{fields::check_field_count, retained::Retained};
 
 const ITEM_FIELD: u32 = 1;
 const FLOW_FIELD: u32 = 2;

@@ -3,10 +3,15 @@
 //! [`v1`] holds each call and callback once. The core, the server and the SDK all speak it.
 //! Federates in other languages are built from the `.proto` files under `schema/`.
 
+// These two serve our own server and SDK, and change with them.
+#[doc(hidden)]
 pub mod batch;
-mod exception;
 #[cfg(feature = "grpc")]
+#[doc(hidden)]
 pub mod grpc;
+
+mod exception;
+mod fields;
 mod handles;
 mod retained;
 

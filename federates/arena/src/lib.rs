@@ -1,5 +1,8 @@
 //! The object model and the rules of the mecha arena. Nothing here does I/O.
 
+// A part of the `muster` program, not an API for others.
+#![doc(hidden)]
+
 mod grid;
 mod traffic;
 mod walker;

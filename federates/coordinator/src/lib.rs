@@ -4,6 +4,9 @@
 //! that it lacks, and gives up any cell that it is asked for. So no one leads. One that leaves or
 //! dies takes its cell objects with it, and the others register them afresh.
 
+// A part of the `muster` program, not an API for others.
+#![doc(hidden)]
+
 use std::{collections::BTreeMap, pin::pin, time::Duration};
 
 use muster_arena::{Arena, ArenaClass, ArenaUpdate, Block, Cell, Mecha, Roster, Square, Traffic};

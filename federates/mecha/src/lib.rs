@@ -1,5 +1,8 @@
 //! The mecha peer. It owns one mecha, and hears only of those in the cells that it sees into.
 
+// A part of the `muster` program, not an API for others.
+#![doc(hidden)]
+
 use std::{collections::BTreeMap, pin::pin};
 
 use muster_arena::{Arena, ArenaUpdate, Block, Mecha, Pose, Roster, Square, TICK, Traffic, Walker};

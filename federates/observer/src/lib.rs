@@ -1,5 +1,8 @@
 //! The observer. It follows the whole match, and can slow no one.
 
+// A part of the `muster` program, not an API for others.
+#![doc(hidden)]
+
 mod view;
 
 use std::{pin::pin, time::Duration};

@@ -201,15 +201,15 @@ impl ClassAttributes<Dynamic> for &str {
     }
 }
 
-impl<const N: usize> Attributes<Dynamic> for (&str, [&str; N]) {
+impl<Names: IntoIterator<Item: AsRef<str>> + Clone> Attributes<Dynamic> for (&str, Names) {
     fn resolve(&self, binding: &Binding) -> Result<AttributeSet, Exception> {
         let class = self.class(binding)?;
-        let find = |name: &&str| binding.model.find_attribute(class, name).map_err(name_not_found);
-        self.1.iter().map(find).collect()
+        let find = |name: Names::Item| binding.model.find_attribute(class, name.as_ref());
+        self.1.clone().into_iter().map(find).collect::<Result<_, _>>().map_err(name_not_found)
     }
 }
 
-impl<const N: usize> ClassAttributes<Dynamic> for (&str, [&str; N]) {
+impl<Names: IntoIterator<Item: AsRef<str>> + Clone> ClassAttributes<Dynamic> for (&str, Names) {
     fn class(&self, binding: &Binding) -> Result<ObjectClassHandle, Exception> {
         self.0.class(binding)
     }

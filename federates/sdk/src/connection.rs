@@ -6,15 +6,17 @@
 
 use std::{
     mem,
-    pin::Pin,
+    pin::{Pin, pin},
     sync::{Arc, Mutex, PoisonError, Weak},
-    task::{Context, Poll, Wake, Waker},
+    task::{Context, Poll, Wake, Waker, ready},
 };
 
 use bytes::Bytes;
 use muster_proto::{Exception, ExceptionKind::NotConnected, grpc::SoleLink};
-use tokio::net::TcpStream;
+use tokio::{net::TcpStream, task};
 use tokio_stream::Stream;
+
+use crate::transport::{REFUSED, no_rti};
 
 pub type Calls = Pin<Box<dyn Stream<Item = Bytes> + Send>>;
 
@@ -22,6 +24,8 @@ pub type Calls = Pin<Box<dyn Stream<Item = Bytes> + Send>>;
 pub struct Connection {
     shared: Arc<Mutex<Shared>>,
     address: String,
+    /// Whether a batch has come. Until then, what is there may be a proxy with no RTI behind it.
+    is_rti: bool,
     /// The task that polls this, and what `calls` wakes on its behalf.
     wakers: Option<(Waker, Waker)>,
 }
@@ -42,7 +46,13 @@ impl Connection {
     pub fn open(socket: TcpStream, address: &str, calls: Calls) -> Self {
         let link = SoleLink::client(socket, address);
         let shared = Arc::new(Mutex::new(Shared { link, calls, heard_since_writing: false }));
-        Self { shared, address: address.into(), wakers: None }
+        Self { shared, address: address.into(), is_rti: false, wakers: None }
+    }
+
+    /// Goes on with other calls.
+    pub fn sending(self, calls: Calls) -> Self {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner).calls = calls;
+        self
     }
 }
 
@@ -50,7 +60,7 @@ impl Stream for Connection {
     type Item = Result<Bytes, Exception>;
 
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        let Self { shared, address, wakers } = self.get_mut();
+        let Self { shared, address, is_rti, wakers } = self.get_mut();
         wakers.take_if(|(task, _)| !task.will_wake(context.waker()));
         let (task, writer) = wakers.get_or_insert_with(|| {
             let writer = Writer { shared: Arc::downgrade(shared), task: context.waker().clone() };
@@ -59,18 +69,21 @@ impl Stream for Connection {
 
         let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
         shared.send(task, writer);
-        let received = shared.link.poll_receive(context);
-        shared.heard_since_writing |= received.is_ready();
-        received.map(Result::transpose).map_err(|fault| match fault.kind() {
-            NotConnected => {
-                let cause = fault.details();
-                Exception::new(
-                    NotConnected,
-                    format!("the connection to the RTI at {address} broke: {cause}"),
-                )
+        let received = ready!(shared.link.poll_receive(context));
+        shared.heard_since_writing = true;
+        let lost = |how| Err(Exception::new(NotConnected, format!("the RTI at {address} {how}")));
+        Poll::Ready(Some(match received {
+            Ok(Some(batch)) => {
+                *is_rti |= !batch.is_empty();
+                Ok(batch)
             }
-            _ => fault,
-        })
+            _ if !*is_rti => Err(no_rti(&[(address, REFUSED.into())])),
+            Ok(None) => lost("closed the connection".into()),
+            Err(fault) if fault.kind() == NotConnected => {
+                lost(format!("is gone: {}", fault.details()))
+            }
+            Err(fault) => Err(fault),
+        }))
     }
 }
 
@@ -88,7 +101,9 @@ impl Wake for Writer {
             && let Ok(mut shared) = shared.try_lock()
             && mem::take(&mut shared.heard_since_writing)
         {
-            shared.send(&self.task, &self.clone().into());
+            // On an author's tokio task, that task's budget would put the write off until it yields.
+            let send = async { shared.send(&self.task, &self.clone().into()) };
+            let _ = pin!(task::unconstrained(send)).poll(&mut Context::from_waker(Waker::noop()));
         } else {
             self.task.wake_by_ref();
         }

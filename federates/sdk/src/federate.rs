@@ -11,9 +11,7 @@ use std::{
 
 use bytes::Bytes;
 use muster_fom::Model;
-use muster_proto::{
-    Exception, ExceptionKind::FederateNotExecutionMember, FederateHandle, v1::call::Service,
-};
+use muster_proto::{Exception, FederateHandle, v1::call::Service};
 
 use crate::{
     AttributeSet, Attributes, Dynamic, Event, Pending, Typing,
@@ -85,7 +83,7 @@ impl<M: Typing> Federate<M> {
         match self.take_arrivals(None) {
             Poll::Ready(Ok(())) => events.extend(iter::from_fn(|| self.read())),
             Poll::Ready(Err(reason)) => {
-                let resigned = reason.kind() == FederateNotExecutionMember;
+                let resigned = self.link.with(|state| state.has_resigned());
                 if !resigned && !mem::replace(&mut self.told_of_loss, true) {
                     events.push(Event::ConnectionLost { reason });
                 }

@@ -62,6 +62,18 @@ impl From<&str> for Rti {
     }
 }
 
+impl From<&String> for Rti {
+    fn from(addresses: &String) -> Self {
+        Self::at(addresses)
+    }
+}
+
+impl From<String> for Rti {
+    fn from(addresses: String) -> Self {
+        Self::at(&addresses)
+    }
+}
+
 impl From<&Rti> for Rti {
     fn from(rti: &Rti) -> Self {
         rti.clone()

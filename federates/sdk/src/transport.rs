@@ -24,6 +24,8 @@ const GREETING: Duration = Duration::from_secs(5);
 /// How long an RTI may take to merge a set of modules.
 pub const MERGING: Duration = Duration::from_secs(120);
 
+pub const REFUSED: &str = "what is there refused the call";
+
 type BoxError = Box<dyn Error + Send + Sync>;
 
 pub type Callbacks = Pin<Box<dyn Stream<Item = Result<Bytes, Exception>> + Send>>;
@@ -44,15 +46,11 @@ impl Transport {
     ) -> Result<Callbacks, Exception> {
         match self {
             Self::Grpc(addresses) => {
-                let (socket, address) = first_to_accept(addresses, dial).await?;
-                let mut callbacks = Connection::open(socket, address, Box::pin(calls));
-                match timeout(GREETING, callbacks.next()).await {
-                    Ok(Some(Ok(_headers))) => Ok(Box::pin(callbacks)),
-                    Ok(_) => Err(no_rti(&[(address, "what is there refused the call".into())])),
-                    Err(_) => {
-                        Err(no_rti(&[(address, format!("nothing came back in {GREETING:?}"))]))
-                    }
-                }
+                let mut calls = Box::pin(calls);
+                // Nothing follows the join until it is answered, so each address can be offered it.
+                let opening = calls.next().await.unwrap_or_default();
+                let greet = |endpoint| greet(endpoint, opening.clone());
+                Ok(Box::pin(first_to_answer(addresses, greet).await?.0.sending(calls)))
             }
             #[cfg(feature = "embedded")]
             Self::Embedded(rti) => Ok(Box::pin(rti.link(calls.map(Ok)).map(Ok))),
@@ -107,28 +105,40 @@ impl Transport {
 }
 
 async fn connect(addresses: &str) -> Result<(RtiClient<Channel>, &str), Exception> {
-    let connect = |endpoint: Endpoint| async move { Ok(endpoint.connect().await?) };
-    let (channel, address) = first_to_accept(addresses, connect).await?;
-    Ok((RtiClient::new(channel).max_decoding_message_size(MAX_BATCH_BYTES), address))
+    first_to_answer(addresses, |endpoint| async move {
+        let mut client =
+            RtiClient::new(endpoint.connect().await?).max_decoding_message_size(MAX_BATCH_BYTES);
+        // No federation has this name. Any reply shows that an RTI is there.
+        let probe = v1::ListFederationExecutionsRequest { federation: Some(String::new()) };
+        client.list_federation_executions(probe).await?;
+        Ok(client)
+    })
+    .await
 }
 
-async fn dial(endpoint: Endpoint) -> Result<TcpStream, BoxError> {
-    let authority = endpoint.uri().authority().ok_or("it names no host")?;
-    let socket = timeout(GREETING, TcpStream::connect(authority.as_str())).await??;
+async fn greet(endpoint: Endpoint, opening: Bytes) -> Result<Connection, BoxError> {
+    let address = endpoint.uri().authority().ok_or("it names no host")?.as_str();
+    let socket = TcpStream::connect(address).await?;
     socket.set_nodelay(true)?;
-    Ok(socket)
+    let calls = tokio_stream::once(opening).chain(tokio_stream::pending());
+    let mut connection = Connection::open(socket, address, Box::pin(calls));
+    match connection.next().await {
+        Some(Ok(_headers)) => Ok(connection),
+        _ => Err(REFUSED.into()),
+    }
 }
 
-async fn first_to_accept<T, F: Future<Output = Result<T, BoxError>>>(
+async fn first_to_answer<T, F: Future<Output = Result<T, BoxError>>>(
     addresses: &str,
-    connect: impl Fn(Endpoint) -> F,
+    attempt: impl Fn(Endpoint) -> F,
 ) -> Result<(T, &str), Exception> {
     let mut failures = Vec::new();
     for address in addresses.split(',') {
         let address = address.trim().trim_start_matches("http://");
-        match connect(endpoint(address)?).await {
-            Ok(connected) => return Ok((connected, address)),
-            Err(error) => failures.push((address, root_cause(&*error))),
+        match timeout(GREETING, attempt(endpoint(address)?)).await {
+            Ok(Ok(answered)) => return Ok((answered, address)),
+            Ok(Err(error)) => failures.push((address, root_cause(&*error))),
+            Err(_) => failures.push((address, format!("nothing came back in {GREETING:?}"))),
         }
     }
     Err(no_rti(&failures))
@@ -137,11 +147,10 @@ async fn first_to_accept<T, F: Future<Output = Result<T, BoxError>>>(
 fn endpoint(address: &str) -> Result<Endpoint, Exception> {
     let endpoint = Endpoint::from_shared(format!("http://{address}")).ok();
     let endpoint = endpoint.filter(|it| it.uri().port().is_some() && it.uri().path() == "/");
-    let endpoint = endpoint.ok_or_else(|| {
+    endpoint.ok_or_else(|| {
         let example = muster_proto::DEFAULT_ADDRESS;
         Exception::new(ConnectionFailed, format!("{address:?} is not HOST:PORT, such as {example}"))
-    })?;
-    Ok(endpoint.connect_timeout(GREETING))
+    })
 }
 
 async fn answer<T>(
@@ -156,7 +165,7 @@ async fn answer<T>(
     }
 }
 
-fn no_rti(failures: &[(&str, String)]) -> Exception {
+pub fn no_rti(failures: &[(&str, String)]) -> Exception {
     let tried: Vec<_> = failures.iter().map(|(at, cause)| format!("{at} ({cause})")).collect();
     let listen = match failures.first() {
         Some((at, _)) if *at != muster_proto::DEFAULT_ADDRESS => format!(" --listen {at}"),

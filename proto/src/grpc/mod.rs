@@ -18,7 +18,7 @@ pub use generated::{
 
 pub use sole_link::SoleLink;
 
-use crate::v1;
+use crate::{batch::check_field_count, v1};
 
 #[allow(missing_docs)]
 mod generated {
@@ -52,6 +52,7 @@ macro_rules! wire_as_protobuf {
             }
 
             fn read(bytes: Bytes) -> Result<Self, Status> {
+                check_field_count(&bytes, 1).map_err(|it| Status::out_of_range(it.to_string()))?;
                 Self::decode(bytes)
                     .map_err(|error| Status::invalid_argument(format!("MalformedMessage: {error}")))
             }

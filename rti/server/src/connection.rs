@@ -10,12 +10,11 @@ use std::{
 use bytes::Bytes;
 use muster_proto::{
     Exception,
-    ExceptionKind::{MalformedMessage, NotConnected, OutOfTurn},
-    FederateHandle,
+    ExceptionKind::{NotConnected, OutOfTurn},
+    FederateHandle, MAX_BATCH_BYTES,
     batch::{self, Part, Parts},
-    v1::{self, Call, Callback, Flow, Reply, call::Service, callback::Kind},
+    v1::{self, Callback, Flow, Reply, call::Service, callback::Kind},
 };
-use prost::Message as _;
 use tokio::{
     sync::{mpsc, oneshot},
     time::timeout,
@@ -25,6 +24,7 @@ use tokio_stream::{Stream, StreamExt};
 use crate::{
     Rti,
     execution::{Mailbox, Message},
+    link::{self, Admitted},
 };
 
 /// The federation's end of a connection. Dropping it fences the connection off.
@@ -116,12 +116,12 @@ pub async fn run(
 
 async fn open(
     rti: &Rti,
-    call: Call,
+    call: Admitted,
     opening: Opening,
 ) -> Result<(Mailbox, FederateHandle), Exception> {
-    match (call.number, call.service) {
-        (1, Some(Service::Join(request))) => rti.join(request, opening).await,
-        (0, Some(Service::Resume(request))) => rti.resume(&request.secret, opening).await,
+    match (call.number, call.service?) {
+        (1, Service::Join(request)) => rti.join(request, opening).await,
+        (0, Service::Resume(request)) => rti.resume(&request.secret, opening).await,
         _ => Err(Exception::new(
             OutOfTurn,
             "a link begins with `join` as call 1, or with `resume` as call 0",
@@ -137,7 +137,7 @@ async fn next_batch(
 }
 
 struct FirstCall {
-    call: Call,
+    call: Admitted,
     cost: u64,
     flow: Flow,
     /// What follows it in its batch.
@@ -159,9 +159,8 @@ impl FirstCall {
             while let Some(part) = parts.next() {
                 let Part::Item(encoded) = part? else { continue };
                 let cost = encoded.len() as u64;
-                let call = Call::decode(encoded).map_err(|error| {
-                    Exception::new(MalformedMessage, format!("a call could not be read: {error}"))
-                })?;
+                // A join may be as large as a batch, for its modules' sake.
+                let call = link::decode(encoded, MAX_BATCH_BYTES)?;
                 return Ok(Self { call, cost, flow, rest: mem::take(&mut parts) });
             }
         }

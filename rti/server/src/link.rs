@@ -41,6 +41,8 @@ pub struct Link {
     pub stalling_for: Duration,
     /// How long it has been silent, or without a connection.
     pub quiet_for: Duration,
+    /// How long it has been sent nothing.
+    untold_for: Duration,
     /// Whether it is listed for the next flush.
     pub touched: bool,
     account: Account,
@@ -74,6 +76,7 @@ impl Link {
             held_by: 0,
             stalling_for: Duration::ZERO,
             quiet_for: Duration::ZERO,
+            untold_for: Duration::ZERO,
             touched: false,
             account: budget.open_account(),
             window: limits.call_window_bytes as u64,
@@ -122,7 +125,7 @@ impl Link {
             return Err(Exception::new(OutOfTurn, details));
         }
         self.received += encoded.len() as u64;
-        let admitted = decode(encoded)?;
+        let admitted = decode(encoded, MAX_CALL_BYTES)?;
         let may_be_unnumbered = matches!(
             admitted.service,
             Ok(Service::UpdateAttributeValues(_) | Service::SendInteraction(_)) | Err(_)
@@ -148,6 +151,11 @@ impl Link {
     }
 
     pub fn poll_batch(&mut self) -> Bytes {
+        self.untold_for = Duration::ZERO;
+        if let Some(shared) = self.outbox.poll_shared() {
+            self.owes_flow = true;
+            return shared;
+        }
         let flow = self.next_flow();
         self.outbox.poll_batch(flow)
     }
@@ -160,8 +168,17 @@ impl Link {
         Flow { acknowledged: self.last_call, credit: self.granted, ..Flow::default() }
     }
 
+    /// Returns whether the link is due a sign of life, which it is if its own heartbeats are
+    /// stuck behind a long call.
+    pub fn handle_tick(&mut self, tick: Duration, silence: Duration) -> bool {
+        self.quiet_for += tick;
+        self.untold_for += tick;
+        self.owes_flow |= self.untold_for >= silence / 2;
+        self.owes_flow
+    }
+
     pub fn charge_budget(&mut self) {
-        self.account.set(self.outbox.own_bytes());
+        self.account.set(self.outbox.bytes(), self.outbox.own_bytes());
     }
 
     /// Ends the link. One that is `lost` forfeits its backlog and is told why.
@@ -180,21 +197,26 @@ impl Link {
     }
 }
 
-fn decode(encoded: Bytes) -> Result<Admitted, Exception> {
+/// Fails only if not even the call's number can be read.
+pub fn decode(encoded: Bytes, max_bytes: usize) -> Result<Admitted, Exception> {
     let malformed =
         |error| Exception::new(MalformedMessage, format!("a call could not be read: {error}"));
-    let refusal = if encoded.len() > MAX_CALL_BYTES {
-        let size = encoded.len();
-        Exception::new(MessageTooLarge, format!("a call of {size} bytes is over the 16 MiB limit"))
-    } else {
-        match Call::decode(encoded.clone()) {
-            Ok(Call { number, service }) => {
-                let unknown =
-                    || Exception::new(MalformedMessage, "the call names no service of this RTI");
-                return Ok(Admitted { number, service: service.ok_or_else(unknown) });
-            }
-            Err(error) => malformed(error),
+    let decoded = match encoded.len() {
+        size if size > max_bytes => {
+            let details =
+                format!("a call of {size} bytes is over the {} MiB limit", max_bytes >> 20);
+            Err(Exception::new(MessageTooLarge, details))
         }
+        _ => batch::check_field_count(&encoded, 2)
+            .and_then(|()| Call::decode(encoded.clone()).map_err(malformed)),
+    };
+    let refusal = match decoded {
+        Ok(Call { number, service }) => {
+            let unknown =
+                || Exception::new(MalformedMessage, "the call names no service of this RTI");
+            return Ok(Admitted { number, service: service.ok_or_else(unknown) });
+        }
+        Err(refusal) => refusal,
     };
     let NumberAlone { number } = NumberAlone::decode(encoded).map_err(malformed)?;
     Ok(Admitted { number, service: Err(refusal) })

@@ -116,11 +116,12 @@ impl Links {
         }
     }
 
-    /// The link to give up, if the server's budget is overdrawn and one here has over its share.
+    /// The link to give up, if the server's budget is overdrawn and the largest outbox is here.
+    /// If it is elsewhere, that federation finds it at its next tick.
     pub fn over_budget(&self) -> Option<(FederateHandle, Exception)> {
-        let share = self.budget.share_if_overdrawn()?;
+        let largest = self.budget.size_to_evict()?;
         let sizes = self.links.iter().map(|(federate, link)| (link.outbox.bytes(), *federate));
-        let (bytes, federate) = sizes.max().filter(|(bytes, _)| *bytes > share)?;
+        let (bytes, federate) = sizes.max().filter(|(bytes, _)| *bytes >= largest)?;
         let details = format!(
             "{} KiB waited for it, and the RTI's budget of {} KiB for all federates was used up; \
              read events more often",
@@ -147,9 +148,15 @@ impl Links {
             }
         }
         for (&federate, link) in &mut self.links {
-            link.quiet_for += tick;
+            if link.handle_tick(tick, self.limits.silence) && !mem::replace(&mut link.touched, true)
+            {
+                self.touched.push(federate);
+            }
             if link.connection.is_some() && link.quiet_for > self.limits.silence {
-                let details = format!("it was silent for {:?}", self.limits.silence);
+                let details = format!(
+                    "the RTI heard nothing from {:?} for {:?}",
+                    link.terms.name, self.limits.silence
+                );
                 expired.push((federate, Expiry::Silent(Exception::new(NotConnected, details))));
             } else if link.connection.is_none() && link.quiet_for > link.terms.grace {
                 let details = format!("it did not resume within {:?}", link.terms.grace);

@@ -183,7 +183,8 @@ mod tests {
         link.next().await.unwrap();
 
         rti.directory.find("faulty").unwrap().post(Message::Panic).await;
-        let last = CallbackBatch::decode(link.next().await.unwrap()).unwrap().callbacks.remove(0);
+        let last = link.collect::<Vec<_>>().await.pop().unwrap();
+        let last = CallbackBatch::decode(last).unwrap().callbacks.remove(0);
         assert!(
             matches!(last.kind, Some(Kind::ConnectionLost(it)) if it.name == "RTIinternalError")
         );

@@ -112,10 +112,12 @@ impl Driver {
         loop {
             let connection = self.link.with(|state| state.begin_resuming(self.secret.clone()));
             let batches = Batches { link: self.link.clone(), connection };
-            if let Ok(mut callbacks) = self.transport.open(batches).await
-                && receive(&self.link, callbacks.next().await).is_ok()
-            {
-                return callbacks;
+            if let Ok(mut callbacks) = self.transport.open(batches).await {
+                while receive(&self.link, callbacks.next().await).is_ok() {
+                    if !self.link.with(|state| state.is_resuming()) {
+                        return callbacks;
+                    }
+                }
             }
             time::sleep(RETRY_PAUSE).await;
         }

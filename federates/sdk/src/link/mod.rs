@@ -65,6 +65,7 @@ pub struct State {
     owes_heartbeat: bool,
     /// The author has dropped the federate.
     abandoned: bool,
+    resigned: bool,
     ended: Option<Exception>,
     /// Counts connections, so that the stream of an earlier one ends.
     connection: u64,
@@ -97,6 +98,7 @@ impl Link {
             phase: Phase::Open,
             owes_heartbeat: false,
             abandoned: false,
+            resigned: false,
             ended: None,
             connection: 0,
             writer: None,
@@ -255,7 +257,11 @@ impl State {
         self.due.extend(self.callers.drain(..));
     }
 
-    pub fn check_open(&self) -> Result<(), Exception> {
+    pub fn has_resigned(&self) -> bool {
+        self.resigned
+    }
+
+    fn check_open(&self) -> Result<(), Exception> {
         self.ended.clone().map_or(Ok(()), Err)
     }
 

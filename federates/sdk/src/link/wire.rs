@@ -8,7 +8,7 @@ use std::{
 use bytes::Bytes;
 use muster_proto::{
     Exception,
-    ExceptionKind::{FederateNotExecutionMember, MalformedMessage},
+    ExceptionKind::{FederateNotExecutionMember, MalformedMessage, NotConnected},
     ObjectHandle,
     batch::{self, Part, Parts},
     v1::{self, Call, Callback, Flow, Reply, call::Service, callback::Kind, reply},
@@ -126,7 +126,10 @@ impl State {
         self.phase = Phase::Open;
         match reply.into_result() {
             Ok(_) => self.outbox.rewind(flow.acknowledged, cost),
-            Err(refusal) => self.end(refusal),
+            Err(refusal) => {
+                let details = format!("the link could not be resumed: {}", refusal.details());
+                self.end(Exception::new(NotConnected, details));
+            }
         }
     }
 
@@ -155,6 +158,7 @@ impl State {
                 self.inbox.push(Arrival::Forgotten(object));
             }
             Effect::Resigns => {
+                self.resigned = true;
                 self.end(Exception::new(FederateNotExecutionMember, "this federate has resigned"));
             }
             _ => {}
@@ -181,6 +185,10 @@ impl State {
         self.due.extend(self.writer.take());
         self.connection += 1;
         self.connection
+    }
+
+    pub fn is_resuming(&self) -> bool {
+        self.ended.is_none() && !matches!(self.phase, Phase::Open)
     }
 
     /// Whether there is any point in resuming.

@@ -47,7 +47,37 @@ fn what_is_no_address_is_shown_with_an_example() {
 #[test]
 fn of_several_addresses_the_first_that_answers_is_used() {
     let ((_socket, deaf), server) = (deaf_socket(), Service::rti(|_| {}));
-    assert_eq!(join(&*format!("{deaf}, {}", server.address), "left").name(), "left");
+    let mute = TcpListener::bind("127.0.0.1:0").unwrap();
+    let rti = Rti::from(format!("{deaf}, {},{}", mute.local_addr().unwrap(), server.address));
+    let listing = rti.federations();
+    assert_eq!(join(&rti, "left").name(), "left");
+    listing.wait().unwrap();
+}
+
+#[test]
+fn a_frame_loop_is_told_when_its_link_cannot_be_resumed() {
+    let server = Service::rti(|limits| limits.grace = Duration::ZERO);
+    let (relay, faults) = Service::relay(&server.address);
+    let mut left = player(&relay.address, "left").grace(PATIENCE).join("tong").wait().unwrap();
+    faults.send_replace(Fault::Break);
+    let lost =
+        |event| if let Event::ConnectionLost { reason, .. } = event { Some(reason) } else { None };
+    let reason = frames(|| left.poll().into_iter().find_map(lost));
+    assert!(
+        reason.to_string().starts_with("NotConnected: the link could not be resumed"),
+        "{reason}"
+    );
+}
+
+#[tokio::test]
+async fn calls_leave_from_a_task_that_never_yields() {
+    // No heartbeat may come to the rescue.
+    let server = Service::rti(|limits| limits.silence = PATIENCE * 10);
+    let mut left = join(&server.address, "left");
+    for _ in 0..300 {
+        let mut call = left.flush();
+        frames(|| call.try_take()).unwrap();
+    }
 }
 
 #[test]
@@ -111,7 +141,7 @@ fn heartbeats_keep_an_idle_author_joined_and_find_a_frozen_link() {
     let reason = std::iter::repeat_with(|| frozen.wait()).find_map(Result::err).unwrap();
     assert_eq!(reason.details(), "the RTI was silent for 2s");
     let left = await_event!(idle, Event::FederateLeft { name, lost: Some(why), .. } => (name, why));
-    assert_eq!(left, ("frozen".into(), "it was silent for 2s".into()));
+    assert_eq!(left, ("frozen".into(), "the RTI heard nothing from \"frozen\" for 2s".into()));
     idle.flush().wait().unwrap();
 }
 

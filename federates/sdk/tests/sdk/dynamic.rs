@@ -17,7 +17,7 @@ fn with_tool() -> (Rti, Federate<Tong>, Federate) {
 #[test]
 fn a_tool_without_the_model_trades_json_with_a_typed_federate() {
     let (_, mut left, mut tool) = with_tool();
-    tool.subscribe(("Ball", ["Position"])).wait().unwrap();
+    tool.subscribe(("Ball", &vec![String::from("Position")])).wait().unwrap();
     left.subscribe_interaction(Point::CLASS);
     left.publish(Ball::ALL);
     left.register(Ball { position: Vec2 { x: 1.5, y: -2.0 }, ..Ball::default() });

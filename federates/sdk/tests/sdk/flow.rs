@@ -16,56 +16,41 @@ fn heavy(number: u32) -> Crate {
     Crate { number, load: vec![0; 100_000] }
 }
 
+fn next_crate(federate: &mut Federate<Tong>) -> u32 {
+    await_event!(*federate, Event::Received { interaction: TongInteraction::Crate(it), .. } => it.number)
+}
+
 fn expect_crates(federate: &mut Federate<Tong>, count: u32) {
-    for due in 0..count {
-        let number = await_event!(*federate, Event::Received { interaction: TongInteraction::Crate(it), .. } => it.number);
-        assert_eq!(number, due);
-    }
+    (0..count).for_each(|due| assert_eq!(next_crate(federate), due));
 }
 
 #[test]
 fn two_that_flood_each_other_without_reading_are_told_so_and_lose_nothing() {
     let server = Service::rti(|limits| limits.stall = PATIENCE);
-    let flood = |name| {
-        let mut federate = trading(join(&*server.address, name));
-        move || {
-            let refusal = (0..400)
-                .find_map(|number| Some((number, federate.send(heavy(number)).wait().err()?)));
-            // Whoever is refused reads, as the error advises, and that frees the other.
-            let received = if refusal.is_some() { federate.poll() } else { Vec::new() };
-            (federate, refusal, received)
-        }
-    };
-    let floods = [flood("left"), flood("right")].map(thread::spawn).map(|it| it.join().unwrap());
-    let sent = floods.each_ref().map(|(_, refusal, _)| refusal.as_ref().map_or(400, |it| it.0));
-    assert!(
-        floods
-            .iter()
-            .any(|(_, refusal, _)| refusal.as_ref().is_some_and(|it| it.1.kind() == InboxFull))
-    );
+    let floods = ["left", "right"].map(|name| trading(join(&server.address, name)));
+    let [left, right] = floods.map(|it| thread::spawn(|| flood_and_then_read(it))).map(|it| it.join().unwrap());
+    assert!(left.sent < FLOOD || right.sent < FLOOD, "no inbox filled up");
+    assert!(left.received.into_iter().eq(0..right.sent) && right.received.into_iter().eq(0..left.sent));
+}
 
-    let reading =
-        floods.into_iter().zip([sent[1], sent[0]]).map(|((mut federate, _, mut events), due)| {
-            thread::spawn(move || {
-                let number = |event: &Event<Tong>| match event {
-                    Event::Received { interaction: TongInteraction::Crate(it), .. } => {
-                        Some(it.number)
-                    }
-                    _ => None,
-                };
-                while events.iter().filter_map(number).count() < due as usize {
-                    events.push(next(&mut federate));
-                }
-                assert!(events.iter().filter_map(number).eq(0..due));
-                federate
-            })
-        });
-    for mut federate in
-        Vec::from_iter(reading).into_iter().map(|it| it.join().unwrap()).collect::<Vec<_>>()
-    {
-        federate.flush().wait().unwrap();
-        assert!(!federate.poll().iter().any(|it| matches!(it, Event::Received { .. })));
-    }
+const FLOOD: u32 = 400;
+
+struct Flooded {
+    sent: u32,
+    received: Vec<u32>,
+    _still_joined: Federate<Tong>,
+}
+
+fn flood_and_then_read(mut federate: Federate<Tong>) -> Flooded {
+    let is_refused = |number: &u32| {
+        let refusal = federate.send(heavy(*number)).wait().err();
+        refusal.inspect(|it| assert_eq!(it.kind(), InboxFull)).is_some()
+    };
+    let sent = (0..FLOOD).find(is_refused).unwrap_or(FLOOD);
+    federate.send(Crate { number: u32::MAX, load: Vec::new() });
+    let numbers = std::iter::repeat_with(|| next_crate(&mut federate));
+    let received = numbers.take_while(|number| *number != u32::MAX).collect();
+    Flooded { sent, received, _still_joined: federate }
 }
 
 #[test]

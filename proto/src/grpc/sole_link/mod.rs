@@ -8,6 +8,7 @@ mod frames;
 
 use std::{
     io::{self, Cursor},
+    mem,
     pin::Pin,
     task::{Context, Poll, ready},
 };
@@ -51,6 +52,8 @@ pub struct SoleLink<Io> {
     /// The part of a message that is not in `output` yet.
     unframed: Chain<Cursor<[u8; PREFIX_BYTES]>, Bytes>,
     unsent_answers: usize,
+    /// A server says nothing on the stream until the client has opened it.
+    stream_is_open: bool,
     sent_all: bool,
     /// What the peer allows.
     connection_window: i64,
@@ -64,6 +67,7 @@ pub struct SoleLink<Io> {
     data: Bytes,
     partial: BytesMut,
     window_used: u32,
+    read_since_batch: usize,
     received_all: bool,
 }
 
@@ -85,24 +89,23 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
     pub fn client(io: Io, authority: &str) -> Self {
         let mut link = Self::new(io, true);
         link.output.extend_from_slice(PREFACE);
-        link.open(
-            &[(SOLE_LINK, 1), (ENABLE_PUSH, 0)],
-            &[
-                (":method", "POST"),
-                (":scheme", "http"),
-                (":authority", authority),
-                (":path", "/muster.v1.Rti/Link"),
-                ("te", "trailers"),
-                CONTENT_TYPE,
-            ],
-        );
+        link.greet(&[(SOLE_LINK, 1), (ENABLE_PUSH, 0)]);
+        let request = [
+            (":method", "POST"),
+            (":scheme", "http"),
+            (":authority", authority),
+            (":path", "/muster.v1.Rti/Link"),
+            ("te", "trailers"),
+            CONTENT_TYPE,
+        ];
+        put_headers(&mut link.output, 0, &request);
         link
     }
 
     /// Answers the call on a connection from which nothing has been read yet.
     pub fn server(io: Io) -> Self {
         let mut link = Self::new(io, false);
-        link.open(&[], &[(":status", "200"), CONTENT_TYPE]);
+        link.greet(&[]);
         link
     }
 
@@ -115,6 +118,7 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
             output: BytesMut::new(),
             unframed,
             unsent_answers: 0,
+            stream_is_open: is_client,
             sent_all: false,
             connection_window: DEFAULT_WINDOW.into(),
             stream_window: DEFAULT_WINDOW.into(),
@@ -125,15 +129,15 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
             data: Bytes::new(),
             partial: BytesMut::new(),
             window_used: 0,
+            read_since_batch: 0,
             received_all: false,
         }
     }
 
-    fn open(&mut self, settings: &[(u16, u32)], headers: &[(&str, &str)]) {
+    fn greet(&mut self, settings: &[(u16, u32)]) {
         let sizes = [(INITIAL_WINDOW_SIZE, WINDOW), (MAX_FRAME_SIZE, MAX_FRAME_BYTES as u32)];
         put_settings(&mut self.output, &[settings, &sizes].concat());
         put_window_update(&mut self.output, CONNECTION, WINDOW - DEFAULT_WINDOW);
-        put_headers(&mut self.output, 0, headers);
     }
 
     /// Writes the batches that `next` gives, asking only when the one before has left.
@@ -154,12 +158,12 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
             if self.sent_all {
                 return Poll::Ready(Ok(()));
             }
-            if !self.unframed.has_remaining() {
+            if self.stream_is_open && !self.unframed.has_remaining() {
                 self.begin(ready!(next()));
             }
             self.frame_data();
             if self.output.is_empty() {
-                // `poll_receive` wakes this task when the peer opens its window.
+                // `poll_receive` wakes this task when the peer opens the stream or its window.
                 return Poll::Pending;
             }
         }
@@ -193,21 +197,26 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
     }
 
     /// The next batch, or `None` once the peer has ended its side of the call.
-    /// The peer's headers arrive as an empty batch, which shows that it has taken the call.
+    /// An empty batch is a sign of life: the peer's headers, or progress within a long message.
     pub fn poll_receive(
         &mut self,
         context: &mut Context<'_>,
     ) -> Poll<Result<Option<Bytes>, Exception>> {
         loop {
             if let Some(batch) = self.take_message()? {
+                self.read_since_batch = 0;
                 return Poll::Ready(Ok(Some(batch)));
             }
             if self.received_all {
                 return Poll::Ready(Ok(None));
             }
             let Some(frame) = Frame::take(&mut self.input).map_err(malformed)? else {
-                ready!(self.poll_read(context))?;
-                continue;
+                match self.poll_read(context)? {
+                    Poll::Ready(()) => continue,
+                    Poll::Pending if self.read_since_batch < READ_BYTES => return Poll::Pending,
+                    Poll::Pending => self.read_since_batch = 0,
+                }
+                return Poll::Ready(Ok(Some(Bytes::new())));
             };
             let (kind, output_before) = (frame.kind, self.output.len());
             self.handle(frame).map_err(malformed)?;
@@ -230,7 +239,9 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
             self.input.reserve(READ_BYTES);
         }
         let read = poll_read_buf(Pin::new(&mut self.io), context, &mut self.input);
-        self.received_all = ready!(read).map_err(broken)? == 0;
+        let read = ready!(read).map_err(broken)?;
+        self.received_all = read == 0;
+        self.read_since_batch += read;
         let skipped = self.preface_to_skip.min(self.input.len());
         self.input.advance(skipped);
         self.preface_to_skip -= skipped;
@@ -239,14 +250,19 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
 
     fn handle(&mut self, mut frame: Frame) -> Result<(), &'static str> {
         match (frame.kind, frame.stream) {
-            (DATA, STREAM) => {
+            (DATA, STREAM) if self.stream_is_open => {
                 self.received_all = frame.flags & END_STREAM != 0;
                 self.use_window(frame.payload.len() as u32);
                 self.data = frame.into_data()?;
             }
-            (HEADERS, STREAM) => self.received_all = frame.flags & END_STREAM != 0,
+            (HEADERS, STREAM) => {
+                self.received_all = frame.flags & END_STREAM != 0;
+                if !mem::replace(&mut self.stream_is_open, true) {
+                    put_headers(&mut self.output, 0, &[(":status", "200"), CONTENT_TYPE]);
+                }
+            }
             (RST_STREAM, STREAM) => self.received_all = true,
-            (DATA | HEADERS, _) => return Err("it has a second stream"),
+            (DATA | HEADERS, _) => return Err("it sends on a stream that is not open"),
             (SETTINGS | PING, _) if frame.flags & ACK != 0 => {}
             (SETTINGS, _) => {
                 while frame.payload.len() >= 6 {
@@ -314,7 +330,7 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
             let piece = self.data.split_to(self.data.len().min(end - self.partial.len()));
             self.partial.extend_from_slice(&piece);
             if message_end(&self.partial)? == Some(self.partial.len()) {
-                return Ok(Some(std::mem::take(&mut self.partial).freeze().slice(PREFIX_BYTES..)));
+                return Ok(Some(mem::take(&mut self.partial).freeze().slice(PREFIX_BYTES..)));
             }
         }
         Ok(None)

@@ -42,7 +42,7 @@ fn batches_of_any_size_cross_a_pipe_of_any_width() {
         let (near, far) = duplex(width);
         let mut ends = [SoleLink::client(near, &"h".repeat(300)), SoleLink::server(far)];
         let batches =
-            [0, 1, 4, largest, 5].map(|size| (0..size).map(|at| at as u8).collect::<Bytes>());
+            [1, 4, largest, 5].map(|size| (0..size).map(|at| at as u8).collect::<Bytes>());
         let mut unsent = [batches.iter().cloned(), batches.iter().cloned()];
         let (mut received, mut ended) = ([Vec::new(), Vec::new()], [false; 2]);
         while ended != [true; 2] {
@@ -55,7 +55,12 @@ fn batches_of_any_size_cross_a_pipe_of_any_width() {
                 }
             }
         }
-        assert!(received.iter().all(|it| it[0].is_empty() && it[1..] == batches), "width {width}");
+        for mut received in received {
+            let with_signs_of_life = received.len();
+            received.retain(|batch| !batch.is_empty());
+            assert!(received == batches, "width {width}");
+            assert!(with_signs_of_life - received.len() > largest / (READ_BYTES + width));
+        }
     }
 }
 
@@ -67,6 +72,15 @@ fn a_client_is_told_by_its_opening() {
     assert!(SoleLink::is_opened_by(&opening) && !SoleLink::is_opened_by(&opening[..30]));
     *opening.last_mut().unwrap() ^= 1;
     assert!(!SoleLink::is_opened_by(&opening));
+}
+
+#[test]
+fn a_server_says_nothing_on_the_stream_until_the_client_has_opened_it() {
+    let mut server = SoleLink::server(join(Cursor::new(PREFACE.to_vec()), Vec::new()));
+    assert!(server.poll_send(&mut context(), || Poll::Ready(Some("early".into()))).is_pending());
+    let mut bytes = BytesMut::from(&server.into_io().writer()[..]);
+    let frames = std::iter::from_fn(|| Frame::take(&mut bytes).unwrap());
+    assert!(frames.map(|frame| frame.stream).eq([CONNECTION; 2]));
 }
 
 #[test]

@@ -145,6 +145,28 @@ impl Backlog {
                 (batch::put_item(out, &Callback { kind }), false)
             }
         };
+        self.retire(position);
+        Some(popped)
+    }
+
+    pub fn begins_with_shared(&self) -> bool {
+        self.entries.first_key_value().is_some_and(|(_, entry)| entry.size().shared > 0)
+    }
+
+    /// The oldest callback, if it is shared, with its cost and whether it is numbered.
+    pub fn pop_shared(&mut self) -> Option<(Bytes, usize, bool)> {
+        let (&position, entry) = self.entries.first_key_value()?;
+        let (Entry::Single { stored, .. } | Entry::Update { stored, .. }) = entry else {
+            return None;
+        };
+        let framed = stored.shared.then(|| stored.framed.clone())?;
+        let (cost, numbered) = (measure(&framed).0, entry.size().numbered > 0);
+        self.retire(position);
+        Some((framed, cost, numbered))
+    }
+
+    /// Drops an entry that has been sent.
+    fn retire(&mut self, position: Position) {
         if let Some(Entry::Update { object, .. }) = self.take(position)
             && let hash_map::Entry::Occupied(mut updates) = self.collapsible.entry(object)
         {
@@ -153,7 +175,6 @@ impl Backlog {
                 updates.remove();
             }
         }
-        Some(popped)
     }
 
     fn stop_collapsing(&mut self, object: u64) {

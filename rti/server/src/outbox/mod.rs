@@ -61,7 +61,7 @@ impl Outbox {
             Some(Kind::ReceiveInteraction(it)) => self.needs(it.best_effort),
             _ => true,
         };
-        if self.has_room() {
+        if self.has_room() && !(item.shared().is_some() && self.sends_shared()) {
             self.ready.extend_from_slice(item.framed());
             self.count(item.cost, numbered);
         } else if numbered {
@@ -87,6 +87,17 @@ impl Outbox {
             || self.retained.as_ref().is_some_and(Retained::is_replaying)
     }
 
+    /// The next callback as a batch of its own, if it is large: so no receiver costs a copy of it.
+    pub fn poll_shared(&mut self) -> Option<Bytes> {
+        if !(self.sends_shared() && self.ready.is_empty() && self.batch_has_room()) {
+            return None;
+        }
+        let (framed, cost, numbered) = self.backlog.pop_shared()?;
+        self.spent += cost as u64;
+        self.through += u64::from(numbered);
+        Some(framed)
+    }
+
     /// Builds the next batch, which may hold nothing but `flow`.
     pub fn poll_batch(&mut self, flow: Flow) -> Bytes {
         if let Some((mut batch, through)) = self.retained.as_mut().and_then(Retained::replay) {
@@ -94,6 +105,7 @@ impl Outbox {
             return batch.into();
         }
         while self.batch_has_room()
+            && !(self.sends_shared() && self.backlog.begins_with_shared())
             && let Some((cost, numbered)) = self.backlog.pop_into(&mut self.ready)
         {
             self.count(cost, numbered);
@@ -143,6 +155,11 @@ impl Outbox {
     /// What no other outbox holds too.
     pub fn own_bytes(&self) -> usize {
         self.bytes() - self.backlog.size().shared
+    }
+
+    /// A link that can be resumed needs each batch to tell its `through`, and so needs a copy.
+    fn sends_shared(&self) -> bool {
+        self.retained.is_none()
     }
 
     fn needs(&self, best_effort: bool) -> bool {

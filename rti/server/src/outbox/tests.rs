@@ -46,7 +46,12 @@ impl Fixture {
     fn read(&mut self) -> Vec<String> {
         let mut callbacks = Vec::new();
         while self.outbox.has_batch() {
-            let batch = CallbackBatch::decode(self.outbox.poll_batch(Flow::default())).unwrap();
+            let batch = CallbackBatch::decode(
+                self.outbox
+                    .poll_shared()
+                    .unwrap_or_else(|| self.outbox.poll_batch(Flow::default())),
+            )
+            .unwrap();
             callbacks.extend(batch.callbacks.into_iter().map(|it| describe(it.kind.unwrap())));
         }
         callbacks
@@ -169,4 +174,23 @@ fn a_large_callback_is_not_charged_to_each_backlog() {
         .push([Kind::ReflectAttributeValues(ReflectAttributeValues { values, ..update(1, &[]) })]);
     assert!(fixture.outbox.reliable_backlog_bytes() > 100_000 && fixture.outbox.own_bytes() < 1000);
     assert_eq!(fixture.drain(), ["1: 1=5"]);
+}
+
+#[test]
+fn a_large_callback_leaves_uncopied_in_its_turn() {
+    let mut fixture = Fixture::stalled(Role::Participant);
+    fixture.grant(1 << 20);
+    let values = vec![Value { handle: 1, data: vec![5; 100_000].into() }];
+    let mut scratch = Vec::new();
+    let large = Kind::ReflectAttributeValues(ReflectAttributeValues { values, ..update(1, &[]) });
+    let large = Item::encode(large, &mut scratch, &fixture.budget);
+    fixture.push([interaction(1)]);
+    fixture.outbox.push(&large);
+    fixture.push([interaction(2)]);
+
+    assert_eq!(fixture.outbox.poll_shared(), None);
+    assert!(fixture.outbox.poll_batch(Flow::default()).len() < 100);
+    assert_eq!(fixture.outbox.poll_shared().unwrap().as_ptr(), large.framed().as_ptr());
+    assert_eq!(fixture.read(), ["interaction 2"]);
+    assert_eq!(fixture.outbox.through, 4);
 }

@@ -140,3 +140,36 @@ async fn discoveries_for_a_late_joiner_wait_in_the_core_and_not_in_its_outbox() 
         .await;
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_budget_evicts_the_largest_outbox_of_the_whole_server() {
+    let rti = rti_with(|limits| limits.budget_bytes = 1_000_000);
+    let mut feeds = Vec::new();
+    for (federation, updates) in [("hoard", 45), ("modest", 15)] {
+        let joining =
+            |name| JoinFederationExecution { federation: federation.into(), ..joining(name) };
+        let reader = Peer::subscriber(&rti, joining("reader")).await;
+        let mut feeder = Peer::try_join(&rti, joining("feeder")).await.unwrap();
+        feeder.grant(PLENTY);
+        let object = feeder.register().await;
+        (0..updates).for_each(|mark| _ = feeder.update(object, mark, 20_000));
+        feeder.settle().await;
+        feeds.push((reader, feeder));
+    }
+    assert!(feeds[0].0.lost().await.details().contains("budget"));
+    feeds[1].0.grant(PLENTY);
+    assert_eq!(feeds[1].0.marks().await, Vec::from_iter(0..15));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_link_that_is_busy_with_a_long_call_is_alive_and_is_told_that_the_rti_is() {
+    let mut peer = Peer::join(&Rti::default(), "slow").await;
+    let before = peer.batches;
+    for _ in 0..60 {
+        time::sleep(Duration::from_secs(1)).await;
+        peer.send_bytes(Vec::new());
+        peer.settle().await;
+    }
+    assert!(peer.batches - before >= 7);
+    peer.call(harmless()).await.unwrap();
+}

@@ -1,7 +1,7 @@
 use muster_proto::{
     ExceptionKind::{self, *},
     MAX_CALL_BYTES,
-    v1::{Call, FomModule, JoinFederationExecution, call::Service},
+    v1::{Call, FomModule, JoinFederationExecution, UpdateAttributeValues, call::Service},
 };
 use muster_rti_server::Rti;
 
@@ -84,4 +84,15 @@ async fn faulty_or_oversized_modules_leave_no_federation_behind() {
     let half = FomModule { name: "big.toml".into(), content: vec![b' '; 33 << 20].into() };
     assert_eq!(join(vec![half.clone(), half]).await.kind(), MessageTooLarge);
     assert_eq!(rti.federations(None).await.unwrap(), []);
+}
+
+#[tokio::test]
+async fn a_list_that_would_swell_in_memory_is_refused_before_and_after_the_join() {
+    let rti = Rti::default();
+    let values = vec![Default::default(); 300_000];
+    let swelling =
+        Service::UpdateAttributeValues(UpdateAttributeValues { values, ..Default::default() });
+    for mut peer in [Peer::connect(&rti), Peer::join(&rti, "joined").await] {
+        assert_eq!(peer.call(swelling.clone()).await.unwrap_err().kind(), MessageTooLarge);
+    }
 }

@@ -47,6 +47,7 @@ pub struct Peer {
     unread: VecDeque<Kind>,
     pub last_number: u64,
     pub spent: u64,
+    pub batches: usize,
     /// The highest of each number that the RTI has sent.
     pub flow: Flow,
     pub joined: Joined,
@@ -62,6 +63,7 @@ impl Peer {
             unread: VecDeque::new(),
             last_number: 0,
             spent: 0,
+            batches: 0,
             flow: Flow::default(),
             joined: Joined::default(),
             item: ClassAttributes::default(),
@@ -217,6 +219,7 @@ impl Peer {
     }
 
     fn take(&mut self, batch: Bytes) {
+        self.batches += 1;
         let CallbackBatch { callbacks, flow } = CallbackBatch::decode(batch).unwrap();
         self.unread.extend(callbacks.into_iter().filter_map(|callback| callback.kind));
         let flow = flow.unwrap_or_default();
