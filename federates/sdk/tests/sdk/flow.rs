@@ -28,9 +28,12 @@ fn expect_crates(federate: &mut Federate<Tong>, count: u32) {
 fn two_that_flood_each_other_without_reading_are_told_so_and_lose_nothing() {
     let server = Service::rti(|limits| limits.stall = PATIENCE);
     let floods = ["left", "right"].map(|name| trading(join(&server.address, name)));
-    let [left, right] = floods.map(|it| thread::spawn(|| flood_and_then_read(it))).map(|it| it.join().unwrap());
+    let [left, right] =
+        floods.map(|it| thread::spawn(|| flood_and_then_read(it))).map(|it| it.join().unwrap());
     assert!(left.sent < FLOOD || right.sent < FLOOD, "no inbox filled up");
-    assert!(left.received.into_iter().eq(0..right.sent) && right.received.into_iter().eq(0..left.sent));
+    assert!(
+        left.received.into_iter().eq(0..right.sent) && right.received.into_iter().eq(0..left.sent)
+    );
 }
 
 const FLOOD: u32 = 400;

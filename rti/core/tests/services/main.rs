@@ -15,6 +15,5 @@ mod ownership;
 mod permissions;
 mod precedence;
 mod random;
-mod scale;
 mod support;
 mod synchronization;

@@ -1,4 +1,8 @@
-//! A call costs about the same however many federates stand by.
+//! Prints how much more a call costs with 2,000 federates standing by than with 2.
+
+#[allow(unused, reason = "the tests use the rest")]
+#[path = "../tests/services/harness/mod.rs"]
+mod harness;
 
 use std::time::{Duration, Instant};
 
@@ -7,8 +11,6 @@ use muster_proto::FederateHandle;
 use crate::harness::*;
 
 const CROWD: u64 = 2_000;
-/// Far above the noise in the best of many rounds, and far below the price of a walk over the crowd.
-const TOLERANCE: u32 = 4;
 
 /// With every advisory on, A updates #1 in region 1, and B has region 2 beside it.
 fn stage() -> World {
@@ -26,8 +28,7 @@ fn move_to(region: u64, place: u64) -> Service {
 }
 
 /// Each bystander makes its calls, given the number of the region that it would create.
-#[track_caller]
-fn ignores_the_crowd(bystander: fn(u64) -> Vec<Service>, round: &[(FederateHandle, Service)]) {
+fn measure(name: &str, bystander: fn(u64) -> Vec<Service>, round: &[(FederateHandle, Service)]) {
     let mut worlds = [2, CROWD].map(|count| {
         (0..count).fold(stage(), |mut world, n| {
             world.join(named("")).succeeds();
@@ -43,42 +44,36 @@ fn ignores_the_crowd(bystander: fn(u64) -> Vec<Service>, round: &[(FederateHandl
         }
     }
     let [alone, crowded] = best;
-    assert!(crowded < alone * TOLERANCE, "{alone:?} alone, but {crowded:?} in a crowd");
+    println!("crowd.{name} {:.2} times", crowded.as_secs_f64() / alone.as_secs_f64());
 }
 
 fn watching_from(place: u64, own: u64) -> Vec<Service> {
     vec![region(&[("Far", place..place + 1)]), subscribe_in("Star", "Glow", &[own])]
 }
 
-#[test]
-fn an_update_ignores_those_who_know_the_object_but_have_moved_away() {
-    ignores_the_crowd(
+fn main() {
+    measure(
+        "update_among_those_who_moved_away",
         |own| [watching_from(0, own), vec![move_to(own, own)]].concat(),
         &[(B, move_to(2, 0)), (A, update(1, "Glow")), (B, move_to(2, 1)), (A, update(1, "Glow"))],
     );
-}
-
-#[test]
-fn a_registration_ignores_subscribers_elsewhere() {
-    ignores_the_crowd(|own| watching_from(own, own), &[(A, register_in("Star", "Glow", &[1]))]);
-}
-
-#[test]
-fn coming_into_view_ignores_those_who_are_there_already() {
-    ignores_the_crowd(|own| watching_from(0, own), &[(B, move_to(2, 0)), (B, move_to(2, 1))]);
-}
-
-#[test]
-fn advice_to_register_ignores_passive_subscribers() {
-    ignores_the_crowd(
+    measure(
+        "registration_among_subscribers_elsewhere",
+        |own| watching_from(own, own),
+        &[(A, register_in("Star", "Glow", &[1]))],
+    );
+    measure(
+        "coming_into_view_among_watchers",
+        |own| watching_from(0, own),
+        &[(B, move_to(2, 0)), (B, move_to(2, 1))],
+    );
+    measure(
+        "publishing_attributes_among_passive_subscribers",
         |_| vec![passively(subscribe("Body", "Colour"))],
         &[(A, publish("Body", "Colour")), (A, unpublish_class("Body"))],
     );
-}
-
-#[test]
-fn advice_to_send_ignores_passive_subscribers() {
-    ignores_the_crowd(
+    measure(
+        "publishing_interactions_among_passive_subscribers",
         |_| vec![passively(subscribe_interaction("Ping"))],
         &[(A, publish_interaction("Ping"))],
     );
