@@ -106,7 +106,8 @@ impl Modules {
 }
 
 fn merge(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> anyhow::Result<Model> {
-    Ok(Model::merge(&Source::load(paths)?)?)
+    let merged = Model::merge(&Source::load(paths)?);
+    Ok(merged.inspect_err(|error| error.warnings().iter().for_each(warn))?)
 }
 
 fn summary(model: &Model) -> String {

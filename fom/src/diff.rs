@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
+use crate::codec::layout::{Form, enumerators};
 use crate::model::Model;
 use crate::switches::SWITCHES;
 use crate::tables::*;
@@ -64,8 +65,8 @@ impl Model {
         for part in new.iter().filter(|part| !old_labels.contains(&part.label)) {
             if part.holder.is_none_or(|holder| old_labels.contains(&new[holder].label)) {
                 let why =
-                    if part.is_unskippable { ", which older federates cannot skip" } else { "" };
-                note(part.is_unskippable, format!("added {}{why}", part.label));
+                    part.harm_if_added.map(|harm| format!(", which {harm}")).unwrap_or_default();
+                note(part.harm_if_added.is_some(), format!("added {}{why}", part.label));
             }
         }
         changes
@@ -73,6 +74,8 @@ impl Model {
 }
 
 const UNSTATED: &str = "(none)";
+/// How many enumerators ranges may add. Further ranges are compared as they are written.
+const MAX_SPELT_OUT: usize = 200_000;
 
 /// Something that can be added, removed or changed.
 struct Part {
@@ -82,8 +85,8 @@ struct Part {
     aspects: Vec<(&'static str, String)>,
     /// Whether federates rely on it as it is.
     binds_federates: bool,
-    /// Whether adding it changes bytes that federates already read.
-    is_unskippable: bool,
+    /// How adding it changes what federates already read.
+    harm_if_added: Option<&'static str>,
 }
 
 impl Part {
@@ -110,13 +113,7 @@ impl Parts {
         label: String,
         aspects: Vec<(&'static str, String)>,
     ) -> &mut Part {
-        self.0.push_mut(Part {
-            label,
-            holder,
-            aspects,
-            binds_federates: true,
-            is_unskippable: false,
-        })
+        self.0.push_mut(Part { label, holder, aspects, binds_federates: true, harm_if_added: None })
     }
 
     fn last(&self) -> Option<usize> {
@@ -168,7 +165,8 @@ fn parts(model: &Model) -> Vec<Part> {
         parts.add(None, format!("switch `{key}`"), vec![("setting", setting)]).binds_federates =
             false;
     }
-    tables.data_types.iter().for_each(|row| data_type(row, &mut parts));
+    let mut room = MAX_SPELT_OUT;
+    (0..tables.data_types.len()).for_each(|id| data_type(model, id, &mut room, &mut parts));
     parts.0
 }
 
@@ -210,16 +208,16 @@ fn classes(kind: Kind, tree: &Tree, parts: &mut Parts) {
                     if member.private == Some(true) { "private" } else { "public" }.to_owned(),
                 ));
             }
-            parts.add(
-                holder,
-                format!("{} `{}` of `{path}`", kind.member_noun(), member.name),
-                aspects,
-            );
+            let hidden = row.parent_index().and_then(|parent| tree.member(parent, &member.name));
+            let label = format!("{} `{}` of `{path}`", kind.member_noun(), member.name);
+            parts.add(holder, label, aspects).harm_if_added =
+                hidden.map(|_| "hides an inherited one");
         }
     }
 }
 
-fn data_type(row: &DataType, parts: &mut Parts) {
+fn data_type(model: &Model, id: usize, room: &mut usize, parts: &mut Parts) {
+    let row = &model.tables().data_types[id];
     let (name, holder) = (&row.name, Some(parts.0.len()));
     let encoding = |text: &Option<Name>| {
         let known = text.as_deref().and_then(Encoding::recognize);
@@ -258,6 +256,12 @@ fn data_type(row: &DataType, parts: &mut Parts) {
             encoding(&variant.encoding),
         ],
     });
+    // A wider alternative moves all the others.
+    if let Form::Variant(layout) = &model.layouts()[id].form
+        && layout.choice.has_length
+    {
+        aspects.push(("octet boundary", layout.choice.boundary.max(4).to_string()));
+    }
     parts.add(None, format!("data type `{name}`"), aspects);
     match &row.shape {
         Shape::Enumeration { enumerators, .. } => {
@@ -275,16 +279,41 @@ fn data_type(row: &DataType, parts: &mut Parts) {
                 variant.alternatives.iter().any(|a| a.enumerators.iter().any(|e| e == OTHER));
             let lacks_length = variant.encoding.as_deref().and_then(Encoding::recognize)
                 == Some(Encoding::VariantRecord);
-            for alternative in &variant.alternatives {
-                for selector in &alternative.enumerators {
+            let harm = (lacks_length || has_other).then_some("older federates cannot skip");
+            let mut seen = HashSet::new();
+            for (index, alternative) in variant.alternatives.iter().enumerate() {
+                let written = || alternative.enumerators.iter().map(String::as_str).collect();
+                let mut selectors = spelt_out(model, id, index, room).unwrap_or_else(written);
+                selectors
+                    .extend(alternative.enumerators.iter().any(|e| e == OTHER).then_some(OTHER));
+                for selector in selectors.into_iter().filter(|selector| seen.insert(*selector)) {
                     let data_type = alternative.data_type.as_deref().unwrap_or("nothing");
                     let label = format!("the alternative for `{selector}` of `{name}`");
                     parts
                         .add(holder, label, vec![("data type", data_type.to_owned())])
-                        .is_unskippable = lacks_length || has_other;
+                        .harm_if_added = harm;
                 }
             }
         }
         _ => {}
     }
+}
+
+/// The enumerators that select an alternative. What a range holds depends on their order.
+fn spelt_out<'a>(
+    model: &'a Model,
+    id: usize,
+    alternative: usize,
+    room: &mut usize,
+) -> Option<Vec<&'a str>> {
+    let Form::Variant(layout) = &model.layouts()[id].form else { return None };
+    let all = enumerators(model.tables(), layout.discriminant);
+    let mut names = Vec::new();
+    for keys in &layout.alternatives[alternative].keys {
+        let selected =
+            all.get(usize::try_from(*keys.start()).ok()?..=usize::try_from(*keys.end()).ok()?)?;
+        *room = room.checked_sub(selected.len() - 1)?;
+        names.extend(selected.iter().map(|enumerator| &*enumerator.name));
+    }
+    Some(names)
 }

@@ -31,11 +31,12 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     faults: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, place: &Place, message: impl fmt::Display) -> Self {
-        Self { kind, faults: vec![Diagnostic::new(place, message)] }
+        Self { kind, faults: vec![Diagnostic::new(place, message)], warnings: Vec::new() }
     }
 
     pub(crate) fn unplaced(kind: ErrorKind, message: impl fmt::Display) -> Self {
@@ -50,6 +51,11 @@ impl Error {
     /// The faults, in the order in which they were found.
     pub fn faults(&self) -> &[Diagnostic] {
         &self.faults
+    }
+
+    /// What was odd besides. It is not displayed with the faults.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
     }
 }
 
@@ -124,15 +130,21 @@ pub(crate) struct Report {
     warnings: Listing,
 }
 
-#[derive(Default)]
 struct Listing {
     listed: Vec<Diagnostic>,
+    most: usize,
     unlisted: usize,
+}
+
+impl Default for Listing {
+    fn default() -> Self {
+        Self { listed: Vec::new(), most: MAX_LISTED, unlisted: 0 }
+    }
 }
 
 impl Listing {
     fn add(&mut self, finding: impl FnOnce() -> Diagnostic) {
-        if self.listed.len() < MAX_LISTED {
+        if self.listed.len() < self.most {
             self.listed.push(finding());
         } else {
             self.unlisted += 1;
@@ -149,6 +161,14 @@ impl Listing {
 }
 
 impl Report {
+    /// Whether a check finds a fault. Nothing is spelt out, so it may be asked any number of times.
+    pub fn finds_fault(check: impl FnOnce(&mut Self)) -> bool {
+        let unlisting = || Listing { most: 0, ..Listing::default() };
+        let mut report = Self { kind: None, faults: unlisting(), warnings: unlisting() };
+        check(&mut report);
+        report.kind.is_some()
+    }
+
     pub fn fault(&mut self, kind: ErrorKind, place: &Place, message: impl fmt::Display) {
         self.kind.get_or_insert(kind);
         self.faults.add(|| Diagnostic::new(place, message));
@@ -174,9 +194,10 @@ impl Report {
 
     /// The warnings, unless there was a fault.
     pub fn finish(self) -> Result<Vec<Diagnostic>, Error> {
+        let warnings = self.warnings.finish();
         match self.kind {
-            Some(kind) => Err(Error { kind, faults: self.faults.finish() }),
-            None => Ok(self.warnings.finish()),
+            Some(kind) => Err(Error { kind, faults: self.faults.finish(), warnings }),
+            None => Ok(warnings),
         }
     }
 }

@@ -186,8 +186,8 @@ impl Codec<'_> {
         let selected = variant.select(self.key(variant.discriminant, number));
         let (tag_key, key) = self.variant_keys(id, selected);
         let part = selected.and_then(|index| variant.alternatives[index].layout);
-        let value =
-            reader.alternative(variant.choice, |r| part.map(|part| self.read(part, r)).transpose());
+        let choice = if part.is_some() { variant.choice } else { variant.choice.vacant() };
+        let value = reader.alternative(choice, |r| part.map(|part| self.read(part, r)).transpose());
         let value = value.map_err(|error| error.within(&key))?;
         Ok([(tag_key.to_owned(), tag)].into_iter().chain(value.map(|value| (key, value))).collect())
     }
@@ -311,7 +311,8 @@ impl Codec<'_> {
         let write = |writer: &mut Writer| {
             part.map_or(Ok(()), |part| self.write(part, &value[&key], writer))
         };
-        writer.alternative(variant.choice, write).map_err(|error| error.within(&key))
+        let choice = if part.is_some() { variant.choice } else { variant.choice.vacant() };
+        writer.alternative(choice, write).map_err(|error| error.within(&key))
     }
 }
 

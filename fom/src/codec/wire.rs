@@ -86,6 +86,13 @@ pub struct Choice {
     pub boundary: usize,
 }
 
+impl Choice {
+    /// For a discriminant with nothing after it, which `HLAvariantRecord` leaves unpadded.
+    pub fn vacant(self) -> Self {
+        if self.has_length { self } else { Self { boundary: 1, ..self } }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Writer {
     pub(crate) bytes: Vec<u8>,
@@ -217,7 +224,7 @@ impl<'a> Reader<'a> {
         let value = read(&mut reader)?;
         let rest = reader.rest();
         let is_padding =
-            || is_zero(rest) && [4, 8].map(|to| reader.padding(to)).contains(&rest.len());
+            || is_zero(rest) && [2, 4, 8].map(|to| reader.padding(to)).contains(&rest.len());
         if !rest.is_empty() && !is_padding() {
             let (left, all) = (rest.len(), bytes.len());
             return Err(DecodeError::new(format_args!("{left} of its {all} bytes are left over")));

@@ -99,9 +99,9 @@ impl Item<'_> {
             if !patterns.is_empty() {
                 emit!(selections, "{} => {index},", patterns.join(" | "));
             }
-            let (write, read) = match case.value {
-                Some(_) => (values.write(case.value, "value"), values.read(case.value)),
-                None => ("Ok(())".to_owned(), "Ok(())".to_owned()),
+            let (choice, write, read) = match case.value {
+                Some(_) => ("choice", values.write(case.value, "value"), values.read(case.value)),
+                None => ("choice.vacant()", "Ok(())".to_owned(), "Ok(())".to_owned()),
             };
             let context = format!("map_err(|error| error.within({:?}))", case.row.name.text);
             let variant = case.with("tag", "value");
@@ -110,13 +110,13 @@ impl Item<'_> {
                 writes,
                 "Self::{variant} => {{
                     write_tag(w, {tag}, {index})?;
-                    w.alternative(choice, |w| {write}).{context}
+                    w.alternative({choice}, |w| {write}).{context}
                 }}"
             );
             emit!(
                 reads,
                 "{index} => {{
-                    let value = r.alternative(choice, |r| {read}).{context}?;
+                    let value = r.alternative({choice}, |r| {read}).{context}?;
                     Ok(Self::{variant})
                 }}"
             );
@@ -127,10 +127,10 @@ impl Item<'_> {
                 writes,
                 "Self::Empty(tag) => {{
                     write_tag(w, *tag, {fallback})?;
-                    w.alternative(choice, |_| Ok(()))
+                    w.alternative(choice.vacant(), |_| Ok(()))
                 }}"
             );
-            emit!(reads, "{fallback} => r.alternative(choice, |_| Ok(Self::Empty(tag))),");
+            emit!(reads, "{fallback} => r.alternative(choice.vacant(), |_| Ok(Self::Empty(tag))),");
         }
         let (tag_type, choice) = (values.rust_type(tag), choice_rules(layout.choice));
         let (write_tag, read_tag) = (values.write(tag, "&tag"), values.read(tag));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::mem::take;
 
-use super::{Both, is_usable_name};
+use super::{Both, Origins, is_usable_name};
 use crate::MAX_DEPTH;
 use crate::error::{ErrorKind, Report};
 use crate::read::{ClassDeclaration, Parent};
@@ -35,8 +35,17 @@ pub(super) fn merge(
     }
     let first_new_member = tree.members.len();
     let progress = vec![Progress::Waiting; declarations.len()];
-    let mut merger =
-        Merger { kind, tree, declarations, progress, extending, fixed_members, report };
+    let mut merger = Merger {
+        kind,
+        tree,
+        declarations,
+        progress,
+        extending,
+        fixed_members,
+        report,
+        class_origins: Origins::default(),
+        member_origins: Origins::default(),
+    };
     // Classes with a known path go first, so that `extends` finds them in any module.
     for by_name in [false, true] {
         for index in 0..merger.declarations.len() {
@@ -66,6 +75,8 @@ struct Merger<'a> {
     extending: HashMap<String, Vec<usize>>,
     fixed_members: usize,
     report: &'a mut Report,
+    class_origins: Origins,
+    member_origins: Origins,
 }
 
 impl Merger<'_> {
@@ -178,10 +189,15 @@ impl Merger<'_> {
             known.name.place = new.name.place.clone();
         }
         let mut both = Both::new(self.kind.class_noun(), &known.name, &new.name, self.report);
-        both.settle("`on_owner_lost`", &mut known.on_owner_lost, new.on_owner_lost);
+        let origins = &mut self.class_origins;
+        both.settle(
+            origins.of(class, "`on_owner_lost`"),
+            &mut known.on_owner_lost,
+            new.on_owner_lost,
+        );
         if !known.builtin {
             both.settle_name("transportation", &mut known.transportation, new.transportation);
-            both.settle("order", &mut known.order, new.order);
+            both.settle(origins.of(class, "order"), &mut known.order, new.order);
             known.details.absorb(new.details);
         }
         known.dimensions.extend(new.dimensions);
@@ -214,8 +230,8 @@ impl Merger<'_> {
         let mut both = Both::new(self.kind.member_noun(), &known.name, &new.name, self.report);
         both.settle_name("data type", &mut known.data_type, new.data_type);
         both.settle_name("transportation", &mut known.transportation, new.transportation);
-        both.settle("order", &mut known.order, new.order);
-        both.settle("privacy", &mut known.private, new.private);
+        both.settle(self.member_origins.of(index, "order"), &mut known.order, new.order);
+        both.settle(self.member_origins.of(index, "privacy"), &mut known.private, new.private);
         if known.dimensions.is_empty() {
             known.dimensions = new.dimensions;
         }

@@ -1,18 +1,26 @@
 //! Merging the data type tables.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt::{self, Display};
 use std::mem::take;
 
-use super::{Both, is_usable_name};
+use super::agreement::{Both, Cell, Origins};
+use super::{MAX_NAME_BYTES, is_usable_name};
 use crate::error::Report;
 use crate::read::Module;
 use crate::tables::*;
 
 pub(super) fn merge(table: &mut Table<DataType>, modules: &mut [Module], report: &mut Report) {
     let mut touched = vec![false; table.len()];
+    let mut origins = Origins::default();
+    let (settled, mut leaders) = (table.len(), leading_ranks(modules));
     for module in modules {
         let has_management = module.objects.iter().any(|object| is_manager(&object.class.name));
-        for new in take(&mut module.data_types) {
+        for mut new in take(&mut module.data_types) {
+            let leads = rank(&new).is_some_and(|rank| leaders.get(&*new.name) == Some(&rank));
+            if leads {
+                leaders.remove(&*new.name);
+            }
             match table.position(&new.name) {
                 // The editions' management models differ, and a copy of one is no mistake.
                 Some(known) if table[known].builtin && has_management => {}
@@ -21,7 +29,11 @@ pub(super) fn merge(table: &mut Table<DataType>, modules: &mut [Module], report:
                 }
                 Some(known) => {
                     touched[known] = true;
-                    restate(&mut table.rows_mut()[known], new, report);
+                    if leads && known >= settled {
+                        swap_enumerators(&mut table.rows_mut()[known], &mut new);
+                    }
+                    let length = origins.of(known, "cardinality");
+                    restate(&mut table.rows_mut()[known], new, length, report);
                 }
                 None if is_usable_name(&new.name, report) => {
                     touched.push(true);
@@ -36,12 +48,40 @@ pub(super) fn merge(table: &mut Table<DataType>, modules: &mut [Module], report:
     }
 }
 
+/// A range of enumerators goes by their order, so that must not depend on the order of modules.
+/// The fullest declaration of an enumeration sets it, and the others append.
+fn leading_ranks(modules: &[Module]) -> HashMap<String, (bool, usize)> {
+    let mut ranks = HashMap::<String, (bool, usize)>::new();
+    for row in modules.iter().flat_map(|module| &module.data_types) {
+        if let Some(rank) = rank(row) {
+            let best = ranks.entry(row.name.text.clone()).or_default();
+            *best = rank.max(*best);
+        }
+    }
+    ranks
+}
+
+fn rank(row: &DataType) -> Option<(bool, usize)> {
+    let Shape::Enumeration { representation, enumerators } = &row.shape else { return None };
+    Some((representation.is_some(), enumerators.len()))
+}
+
+fn swap_enumerators(a: &mut DataType, b: &mut DataType) {
+    if let (Shape::Enumeration { enumerators: a, .. }, Shape::Enumeration { enumerators: b, .. }) =
+        (&mut a.shape, &mut b.shape)
+    {
+        std::mem::swap(a, b);
+    }
+}
+
 fn warn_if_redefined(builtin: &DataType, new: DataType, report: &mut Report) {
     let name = new.name.clone();
-    let (mut merged, mut trial) = (builtin.clone(), Report::default());
-    restate(&mut merged, new, &mut trial);
-    complete(&mut merged, &mut trial);
-    if trial.finish().is_err() {
+    let differs = Report::finds_fault(|trial| {
+        let mut merged = builtin.clone();
+        restate(&mut merged, new, Origins::default().of(0, "cardinality"), trial);
+        complete(&mut merged, trial);
+    });
+    if differs {
         let message =
             format_args!("`{name}` is a standard data type; this different definition is ignored");
         report.slip(&name.place, message);
@@ -49,7 +89,7 @@ fn warn_if_redefined(builtin: &DataType, new: DataType, report: &mut Report) {
 }
 
 /// Lists are joined here, and rid of repeats by [`complete`].
-fn restate(known: &mut DataType, new: DataType, report: &mut Report) {
+fn restate(known: &mut DataType, new: DataType, length: Cell, report: &mut Report) {
     let mut both = Both::new("data type", &known.name, &new.name, report);
     match (&mut known.shape, new.shape) {
         (Shape::Basic(known), Shape::Basic(new)) => {
@@ -88,7 +128,7 @@ fn restate(known: &mut DataType, new: DataType, report: &mut Report) {
             Shape::Array { element, cardinality, encoding },
         ) => {
             both.settle_name("element type", known, element);
-            both.settle("cardinality", known_cardinality, cardinality);
+            both.settle(length, known_cardinality, cardinality);
             settle_encoding(&mut both, known_encoding, encoding);
         }
         (
@@ -184,17 +224,28 @@ fn fold_enumerators(of: &Name, all: Vec<Enumerator>, report: &mut Report) -> Vec
             continue;
         }
         let index = *by_name.entry(new.name.text.clone()).or_insert(folded.len());
+        if let Some(known) =
+            folded.get(index).filter(|e| !e.name.place.in_same_file(&new.name.place))
+        {
+            let stated: HashSet<_> = new.values.iter().collect();
+            let is_known = |value: &&i128| pairs.contains(&(index, **value));
+            if stated.len() != known.values.len() || !stated.iter().all(is_known) {
+                let (there, here) = (listed(&known.values), listed(&new.values));
+                Both::new("enumerator", &known.name, &new.name, report).conflict_between(
+                    "value",
+                    (&there, &known.name.place),
+                    (&here, &new.name.place),
+                );
+            }
+            continue;
+        }
         new.values.retain(|value| pairs.insert((index, *value)));
         // Within one module, a name may have several values and a value several names.
         for value in &new.values {
             let holder = *by_value.entry(*value).or_insert(index);
-            let elsewhere =
-                |at: usize| folded.get(at).filter(|e| !e.name.place.in_same_file(&new.name.place));
-            if let Some(known) = elsewhere(index) {
-                let first = known.values.first().copied().unwrap_or_default();
-                Both::new("enumerator", &known.name, &new.name, report)
-                    .agree("value", &first, value);
-            } else if let Some(known) = elsewhere(holder) {
+            if let Some(known) =
+                folded.get(holder).filter(|e| !e.name.place.in_same_file(&new.name.place))
+            {
                 let names =
                     ((&known.name as _, &known.name.place), (&new.name as _, &new.name.place));
                 Both::new("enumeration", of, of, report).conflict_between(
@@ -212,10 +263,22 @@ fn fold_enumerators(of: &Name, all: Vec<Enumerator>, report: &mut Report) -> Vec
     folded
 }
 
+fn listed(values: &[i128]) -> impl Display {
+    fmt::from_fn(move |f| {
+        let values: Vec<_> = values.iter().take(8).map(ToString::to_string).collect();
+        f.write_str(&values.join(", "))
+    })
+}
+
 fn fold_alternatives(all: Vec<Alternative>, report: &mut Report) -> Vec<Alternative> {
     let mut folded: Vec<Alternative> = Vec::new();
     let mut by_enumerator = HashMap::<String, usize>::new();
     for mut new in all {
+        // The name is copied for each enumerator, here and in a diff.
+        if let Some(name) = new.data_type.as_ref().filter(|name| name.len() > MAX_NAME_BYTES) {
+            is_usable_name(name, report);
+            continue;
+        }
         let mut is_repeat = false;
         new.enumerators.retain(|enumerator| {
             let index = *by_enumerator.entry(enumerator.clone()).or_insert(folded.len());

@@ -3,14 +3,15 @@
 //! A module may add classes, members, enumerators and alternatives to what others declare, and may
 //! state what they left open. Where two state the same thing, they must agree.
 
+mod agreement;
 mod classes;
 mod data_types;
 mod references;
 
 use std::collections::HashMap;
-use std::fmt::{self, Display};
 use std::mem::take;
 
+use self::agreement::{Both, Origins};
 use crate::error::{ErrorKind, Report};
 use crate::read::{self, Module};
 use crate::switches::Switches;
@@ -67,15 +68,21 @@ pub(crate) fn merge(
         classes::merge(kind, tree, declarations, kind.pick(fixed_attributes, 0), report);
     }
     merge_switches(&mut tables.switches, &modules, running, report);
+    let mut origins = Origins::default();
     for module in modules {
         for row in module.dimensions {
-            merge_dimension(&mut tables.dimensions, row, fixed_dimensions, report);
+            merge_dimension(&mut tables.dimensions, row, fixed_dimensions, &mut origins, report);
         }
         for row in module.transportations {
+            let position = tables.transportations.position(&row.name).unwrap_or_default();
             add_row(&mut tables.transportations, row, report, |known, row, report| {
                 if !known.builtin {
                     let mut both = Both::new("transportation", &known.name, &row.name, report);
-                    both.settle("reliability", &mut known.reliable, row.reliable);
+                    both.settle(
+                        origins.of(position, "reliability"),
+                        &mut known.reliable,
+                        row.reliable,
+                    );
                     known.details.absorb(row.details);
                 }
             });
@@ -130,6 +137,7 @@ fn merge_dimension(
     table: &mut Table<DimensionRow>,
     mut row: DimensionRow,
     fixed: usize,
+    origins: &mut Origins,
     report: &mut Report,
 ) {
     let bound = row.upper_bound.unwrap_or(UNBOUNDED);
@@ -144,18 +152,37 @@ fn merge_dimension(
         let message = format_args!("the default range {range} is not a part of [0..{bound})");
         report.slip(&row.name.place, message);
     }
-    let is_fixed = table.position(&row.name).is_some_and(|position| position < fixed);
+    let position = table.position(&row.name).unwrap_or(table.len());
     add_row(table, row, report, |known, row, report| {
         if known.builtin {
             return;
         }
         // Regions may exist already, so the bound that was assumed has to stand.
-        if is_fixed && row.upper_bound.is_some() {
+        if position < fixed && row.upper_bound.is_some() {
             known.upper_bound.get_or_insert(UNBOUNDED);
         }
         let mut both = Both::new("dimension", &known.name, &row.name, report);
-        both.settle("upper bound", &mut known.upper_bound, row.upper_bound);
-        both.settle("default range", &mut known.default_range, row.default_range);
+        let is_news = known.upper_bound.is_none() && row.upper_bound.is_some()
+            || known.default_range.is_none() && row.default_range.is_some();
+        both.settle(origins.of(position, "upper bound"), &mut known.upper_bound, row.upper_bound);
+        both.settle(
+            origins.of(position, "default range"),
+            &mut known.default_range,
+            row.default_range,
+        );
+        if let Some((range, bound)) = known.default_range.zip(known.upper_bound)
+            && is_news
+            && range.1 > bound
+        {
+            let [range_at, bound_at] = ["default range", "upper bound"]
+                .map(|what| origins.of(position, what).place_or(&known.name.place).clone());
+            let message = format_args!(
+                "the default range {range} of `{}` passes its upper bound, {bound} at {bound_at}",
+                known.name
+            );
+            let place = if range_at.file().is_some() { &range_at } else { &row.name.place };
+            report.fault(ErrorKind::Inconsistent, place, message);
+        }
         if known.input_types.is_empty() {
             known.input_types = row.input_types;
         }
@@ -196,68 +223,5 @@ fn merge_switches(switches: &mut Switches, modules: &[Module], running: bool, re
                 format_args!("the automatic resign action is `{standing}` already, and stays so"),
             );
         }
-    }
-}
-
-/// Two declarations of one thing.
-struct Both<'a> {
-    noun: &'a str,
-    known: &'a Name,
-    new: &'a Name,
-    report: &'a mut Report,
-}
-
-impl<'a> Both<'a> {
-    fn new(noun: &'a str, known: &'a Name, new: &'a Name, report: &'a mut Report) -> Self {
-        Self { noun, known, new, report }
-    }
-
-    /// Takes the new value if there was none; otherwise they must agree.
-    fn settle<T: PartialEq + Display>(
-        &mut self,
-        what: &str,
-        known: &mut Option<T>,
-        new: Option<T>,
-    ) {
-        match (&*known, new) {
-            (Some(known), Some(new)) => self.agree(what, known, &new),
-            (None, new) => *known = new,
-            (_, None) => {}
-        }
-    }
-
-    /// As `settle`, for values that know which module stated them.
-    fn settle_name(&mut self, what: &str, known: &mut Option<Name>, new: Option<Name>) {
-        match (&*known, new) {
-            (Some(known), Some(new)) if *known != new => {
-                self.conflict_between(what, (known, &known.place), (&new, &new.place));
-            }
-            (None, new) => *known = new,
-            _ => {}
-        }
-    }
-
-    fn agree<T: PartialEq + Display + ?Sized>(&mut self, what: &str, known: &T, new: &T) {
-        if known != new {
-            self.conflict_between(what, (&known, &self.known.place), (&new, &self.new.place));
-        }
-    }
-
-    fn conflict_between(
-        &mut self,
-        what: &str,
-        known: (&dyn Display, &Place),
-        new: (&dyn Display, &Place),
-    ) {
-        let (noun, name) = (self.noun, self.new);
-        let there = fmt::from_fn(|f| match known.1.file() {
-            Some(_) => write!(f, "at {}", known.1),
-            None => write!(f, "in {}", known.1),
-        });
-        let message = format_args!(
-            "the {what} of {noun} `{name}` is `{}` here, but `{}` {there}",
-            new.0, known.0
-        );
-        self.report.fault(ErrorKind::Inconsistent, new.1, message);
     }
 }

@@ -33,6 +33,7 @@ pub(super) fn resolve(tables: &mut Tables, report: &mut Report) {
     }
     resolve_directed_interactions(tables, report);
     warn_of_undefined_types(tables, report);
+    warn_of_dangling_references(tables, report);
 }
 
 /// What an XML or FED module uses without declaring is declared for it.
@@ -77,6 +78,27 @@ fn warn_of_undefined_types(tables: &Tables, report: &mut Report) {
     for name in tables.type_references().chain(&of_remarks) {
         if tables.data_types.position(name).is_none() && seen.insert(&name.text) {
             report.warn(&name.place, tables.undefined_type(name));
+        }
+    }
+}
+
+fn warn_of_dangling_references(tables: &Tables, report: &mut Report) {
+    let tree = &tables.objects;
+    for row in tables.data_types.iter().filter(|row| !row.builtin) {
+        let Shape::Reference { class: Some(class), attribute, .. } = &row.shape else { continue };
+        let Some(found) = tree.lookup(Kind::Object, class) else {
+            let message =
+                std::fmt::from_fn(|f| write!(f, "{}", tree.not_found(Kind::Object, class)));
+            report.warn(&class.place, message);
+            continue;
+        };
+        // An object's name and handle are referred to as if they were attributes.
+        if let Some(name) = attribute.as_ref().filter(|name| !name.starts_with("HLA"))
+            && tree.member(found, name).is_none()
+        {
+            let members = tree.lineage(found).flat_map(|ancestor| tree.declared(ancestor));
+            let hint = hint(name, members.map(|&member| &*tree.members[member].name));
+            report.warn(&name.place, format_args!("`{class}` has no attribute `{name}`{hint}"));
         }
     }
 }

@@ -7,6 +7,7 @@ use super::*;
 use crate::names::hint;
 use crate::{MAX_DEPTH, MAX_SET_BYTES};
 
+const SECTIONS: &[&str] = &["Federation", "FEDversion", "spaces", "objects", "interactions"];
 const MAX_TOKENS: usize = 4_000_000;
 /// Leaves room for the lists round a class tree of the greatest depth.
 const MAX_LIST_DEPTH: usize = MAX_DEPTH + 4;
@@ -27,19 +28,29 @@ impl List<'_> {
     fn is(&self, keyword: &str) -> bool {
         self.keyword().eq_ignore_ascii_case(keyword)
     }
+
+    /// For a class outside any section. Only an interaction class has words after its name.
+    fn kind_of_class(&self) -> Kind {
+        let is_interaction = self.words.len() > 2 || self.lists.iter().any(|l| l.is("parameter"));
+        if is_interaction { Kind::Interaction } else { Kind::Object }
+    }
 }
 
 pub(super) fn read(file: &Arc<File>, report: &mut Report) -> Result<Module, Error> {
     let top = parse(file)?;
+    let place = |list: &List| file.at(list.offset);
     let sections = match top.lists.as_slice() {
         [fed] if fed.is("fed") => &fed.lists,
-        [first, ..] if first.is("fed") || first.is("objects") || first.is("interactions") => {
+        [fed, stray, ..] if fed.is("fed") => {
             let message = "everything must be inside one `(FED ...)`; is there a `)` too many?";
-            let stray = top.lists.get(1).unwrap_or(first);
-            return Err(Error::new(ErrorKind::Invalid, &file.at(stray.offset), message));
+            return Err(Error::new(ErrorKind::Invalid, &place(stray), message));
+        }
+        [first, ..] if first.is("class") || SECTIONS.iter().any(|section| first.is(section)) => {
+            report.warn(&place(first), "there is no `(FED ...)`; this is read as a part of one");
+            &top.lists
         }
         lists => {
-            let place = file.at(lists.first().map_or(0, |list| list.offset));
+            let place = lists.first().map_or(file.at(0), place);
             return Err(Error::new(ErrorKind::Invalid, &place, "a FED file starts with `(FED`"));
         }
     };
@@ -49,11 +60,12 @@ pub(super) fn read(file: &Arc<File>, report: &mut Report) -> Result<Module, Erro
     for section in sections {
         if let Some(kind) = Kind::BOTH.into_iter().find(|kind| section.is(kind.section())) {
             section.lists.iter().for_each(|class| reader.class(kind, class, &Parent::Top));
+        } else if section.is("class") {
+            reader.class(section.kind_of_class(), section, &Parent::Top);
         } else if section.is("federation") {
             reader.module.about.title = reader.word(section, 1).unwrap_or_default().text;
         } else if !section.is("spaces") && !section.is("FEDversion") {
-            reader
-                .extra(section, &["Federation", "FEDversion", "spaces", "objects", "interactions"]);
+            reader.extra(section, SECTIONS);
         }
     }
     warn_of_missing_roots(&reader.module, reader.report);
@@ -145,6 +157,14 @@ impl Reader<'_> {
         name
     }
 
+    /// A word too many is most often half of a name that needs quotation marks.
+    fn expect_words(&mut self, list: &List, most: usize) {
+        if let Some(word) = self.word(list, most) {
+            self.report
+                .warn(&word.place, format_args!("`{word}` is not expected here and is ignored"));
+        }
+    }
+
     fn extra(&mut self, list: &List, known: &[&str]) {
         let keyword = list.keyword();
         if self.extras.insert(keyword.to_lowercase()) {
@@ -161,12 +181,14 @@ impl Reader<'_> {
         let mut uses = HashMap::<String, usize>::new();
         for list in sections.iter().filter(|section| section.is("spaces")).flat_map(|s| &s.lists) {
             let Some(space) = self.named(list, "space") else { continue };
+            self.expect_words(list, 2);
             if !crate::merge::is_usable_name(&space, self.report) {
                 continue;
             }
             self.spaces.entry(space.text.clone()).or_default();
             for dimension in &list.lists {
                 let Some(name) = self.named(dimension, "dimension") else { continue };
+                self.expect_words(dimension, 2);
                 *uses.entry(name.text.clone()).or_default() += 1;
                 dimensions.push((space.clone(), name));
             }
@@ -191,12 +213,14 @@ impl Reader<'_> {
 
     fn declare_class(&mut self, kind: Kind, list: &List, parent: &Parent) -> Option<Parent> {
         let mut class = Class { name: self.named(list, "class")?, ..Class::default() };
+        self.expect_words(list, kind.pick(2, 5));
         if kind == Kind::Interaction {
             (class.transportation, class.order, class.dimensions) = self.delivery(list);
         }
         let mut members = Vec::new();
         for row in list.lists.iter().filter(|list| !list.is("class")) {
             let Some(name) = self.named(row, kind.member_noun()) else { continue };
+            self.expect_words(row, kind.pick(5, 2));
             let mut member = Member { name, ..Member::default() };
             if kind == Kind::Object {
                 (member.transportation, member.order, member.dimensions) = self.delivery(row);

@@ -5,6 +5,7 @@ mod toml;
 mod toml_table;
 mod toml_types;
 mod xml;
+mod xml_prolog;
 mod xml_tree;
 mod xml_types;
 

@@ -26,6 +26,10 @@ impl<'a> Keys<'a> {
         self.table.contains_key(key)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.table.keys().map(|key| &**key.get_ref())
+    }
+
     pub fn take(&mut self, key: &'static str) -> Option<&'a Value<'a>> {
         self.asked.push(key);
         self.table.get(key)

@@ -2,6 +2,10 @@
 
 use super::toml_table::{Keys, Reader, Value, items};
 use super::*;
+use crate::names::hint;
+
+const TELLING: [&str; 7] =
+    ["fields", "values", "alternatives", "element", "representation", "references", "bits"];
 
 /// How many brackets a type such as `[[f32; 3]]` may open.
 const MAX_INLINE_DEPTH: usize = 8;
@@ -113,9 +117,12 @@ impl Reader<'_> {
         } else if keys.has("representation") {
             Shape::Simple { representation: self.type_name(keys.take("representation")) }
         } else {
-            let telling =
-                "`fields`, `values`, `alternatives`, `element`, `representation` or `bits`";
-            self.report.invalid(&name.place, format_args!("type `{name}` needs one of {telling}"));
+            let message = std::fmt::from_fn(|f| {
+                let mut hints = keys.names().map(|key| hint(key, TELLING.into_iter()).to_string());
+                let hint = hints.find(|hint| !hint.is_empty()).unwrap_or_default();
+                write!(f, "type `{name}` needs one of `{}`{hint}", TELLING.join("`, `"))
+            });
+            self.report.invalid(&name.place, message);
             return None;
         })
     }

@@ -3,20 +3,22 @@
 //! 1516-2000 writes as attributes what later editions write as elements, so one reader serves all.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::sync::Arc;
 
-use xmlparser::{ElementEnd, EntityDefinition, Token, Tokenizer};
+use xmlparser::{ElementEnd, Token, Tokenizer};
 
+use super::xml_prolog::{self, Entities};
 use crate::MAX_DEPTH;
 use crate::error::{Error, ErrorKind, Report};
-use crate::text::File;
+use crate::text::{File, Place};
 
 /// Twice what 64 MiB of a real model holds.
 const MAX_NODES: usize = 4_000_000;
 /// Models use entities for a few repeated phrases, if at all.
 const MAX_EXPANDED_BYTES: usize = 1 << 20;
+const MAX_NAMESPACE_BYTES: usize = 256;
 const MAX_ENTITY_DEPTH: usize = 16;
 /// Leaves room for the elements round a class tree of the greatest depth.
 const MAX_ELEMENT_DEPTH: usize = MAX_DEPTH + 6;
@@ -63,9 +65,10 @@ impl<'a> Node<'a> {
 }
 
 pub(super) fn parse<'a>(file: &'a Arc<File>, report: &mut Report) -> Result<Node<'a>, Error> {
-    let text = file.text.trim_start();
-    let start = file.text.len() - text.len();
-    let mut parser = Parser { file, start, report, entities: HashMap::new(), expanded: 0 };
+    let (entities, start) = xml_prolog::read(file)?;
+    let text = &file.text[start..];
+    let mut parser = Parser { file, start, report, entities, expanded: 0 };
+    let mut namespaces = Namespaces::default();
     let mut open: Vec<Node<'a>> = Vec::new();
     let mut root = None;
     let mut nodes = 0;
@@ -80,23 +83,26 @@ pub(super) fn parse<'a>(file: &'a Arc<File>, report: &mut Report) -> Result<Node
             is_attribute,
         };
         match token {
-            Token::EntityDeclaration { name, definition, .. } => {
-                let value = match definition {
-                    EntityDefinition::EntityValue(value) => Some(value.as_str()),
-                    EntityDefinition::ExternalId(_) => None,
-                };
-                parser.entities.entry(name.as_str()).or_insert(value);
-            }
-            Token::ElementStart { local, .. } => {
+            Token::ElementStart { prefix, local, .. } => {
                 if open.len() >= MAX_ELEMENT_DEPTH {
                     return Err(parser.too_large(at, format_args!("nesting beyond {MAX_DEPTH}")));
                 }
                 nodes += 1;
+                namespaces.open.push(prefix.as_str());
                 open.push(node(local.as_str(), Cow::Borrowed(""), false));
             }
             Token::Attribute { prefix, local, value, .. } => {
-                let is_plumbing = ["xmlns", "xsi"].contains(&&*prefix) || local.as_str() == "xmlns";
-                if let Some(element) = open.last_mut().filter(|_| !is_plumbing) {
+                let (prefix, name) = (prefix.as_str(), local.as_str());
+                if prefix == "xmlns" || name == "xmlns" {
+                    nodes += 1;
+                    namespaces
+                        .uris
+                        .insert(if prefix == "xmlns" { name } else { "" }, value.as_str());
+                } else if ["xml", "xsi"].contains(&prefix) {
+                } else if !prefix.is_empty() && !namespaces.is_roots(prefix) {
+                    nodes += 1;
+                    namespaces.warn_once(prefix, name, &file.at(start + at), parser.report);
+                } else if let Some(element) = open.last_mut() {
                     let attribute = node(local.as_str(), parser.text(&value, at)?, true);
                     nodes += 1 + attribute.listed_items();
                     element.children.push(attribute);
@@ -113,7 +119,12 @@ pub(super) fn parse<'a>(file: &'a Arc<File>, report: &mut Report) -> Result<Node
                     return Err(Error::new(ErrorKind::Unreadable, &file.at(start + at), message));
                 }
                 nodes += element.listed_items();
+                let prefix = namespaces.open.pop().unwrap_or_default();
                 match open.last_mut() {
+                    Some(_) if !prefix.is_empty() && !namespaces.is_roots(prefix) => {
+                        let place = file.at(element.offset as usize);
+                        namespaces.warn_once(prefix, element.name, &place, parser.report);
+                    }
                     Some(parent) => parent.children.push(element),
                     None => root = Some(element),
                 }
@@ -143,13 +154,39 @@ fn append<'a>(open: &mut [Node<'a>], text: Cow<'a, str>) {
     }
 }
 
+/// Tells a vendor's prefix from the standard's, whose namespace is whatever the root element has.
+#[derive(Default)]
+struct Namespaces<'a> {
+    /// The prefixes of the open elements.
+    open: Vec<&'a str>,
+    uris: HashMap<&'a str, &'a str>,
+    warned: HashSet<(&'a str, &'a str)>,
+}
+
+impl<'a> Namespaces<'a> {
+    fn is_roots(&self, prefix: &str) -> bool {
+        let root = self.open.first().copied().unwrap_or_default();
+        // This runs for each element, so it must not compare or hash long texts.
+        let uri = |prefix: &str| {
+            let is_short = |text: &str| text.len() <= MAX_NAMESPACE_BYTES;
+            is_short(prefix).then(|| self.uris.get(prefix)).flatten().filter(|uri| is_short(uri))
+        };
+        prefix == root || uri(prefix).is_some_and(|own| uri(root) == Some(own))
+    }
+
+    fn warn_once(&mut self, prefix: &'a str, name: &'a str, place: &Place, report: &mut Report) {
+        if self.warned.insert((prefix, name)) {
+            report.warn(place, format_args!("`{prefix}:{name}` is not standard and is ignored"));
+        }
+    }
+}
+
 struct Parser<'a, 'r> {
     file: &'a Arc<File>,
     /// Where in the file the tokenizer began.
     start: usize,
     report: &'r mut Report,
-    /// An external entity has no value.
-    entities: HashMap<&'a str, Option<&'a str>>,
+    entities: Entities<'a>,
     expanded: usize,
 }
 

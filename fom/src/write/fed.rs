@@ -26,6 +26,22 @@ pub(super) fn write(model: &Model, losses: &mut Losses) -> String {
     )
 }
 
+/// These classes are not made up, since they would change the model and each RTI has its own.
+pub(super) fn advice(model: &Model) -> Option<String> {
+    let tree = &model.tables().objects;
+    let has = |name: &&str| {
+        tree.children(0).iter().any(|&class| tree.classes[class].name.eq_ignore_ascii_case(name))
+    };
+    let missing: Vec<_> = ["RTIprivate", "Manager"].into_iter().filter(|name| !has(name)).collect();
+    (!missing.is_empty()).then(|| {
+        format!(
+            "some HLA 1.3 RTIs expect `{}`, which the model lacks; \
+            for those, convert it together with the RTI's own empty FED file",
+            missing.join("` and `")
+        )
+    })
+}
+
 fn note_losses(model: &Model, losses: &mut Losses) {
     let tables = model.tables();
     losses.note_additions(&tables.objects);

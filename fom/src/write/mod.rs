@@ -61,7 +61,8 @@ impl Model {
             };
             format!("{target} cannot say {what}: `{}`{more}", examples.join("`, `"))
         });
-        Converted { text, warnings: warnings.collect() }
+        let advice = if format == Format::Fed { fed::advice(self) } else { None };
+        Converted { text, warnings: warnings.chain(advice).collect() }
     }
 
     /// What a single module for this model is called.

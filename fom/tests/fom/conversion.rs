@@ -161,3 +161,10 @@ fn routing_spaces_keep_their_names_through_toml() {
         &["(space Space1\n      (dimension Basin)"],
     );
 }
+
+#[test]
+fn a_fed_file_without_the_classes_of_a_1_3_rti_comes_with_a_warning() {
+    let losses = |texts| model(texts).convert(Format::Fed).warnings.concat();
+    assert_mentions(losses(&[FERRY_FED]), &["`RTIprivate`", "`Manager`"]);
+    assert_eq!(losses(&[FERRY_FED, "[objects.RTIprivate]\n[objects.Manager]"]), "");
+}

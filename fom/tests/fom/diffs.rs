@@ -67,3 +67,38 @@ fn giving_an_untyped_attribute_a_type_is_compatible() {
         model(&[FERRY_FED]).diff(&model(&[FERRY_FED, "objects.Boat.attributes.Heading = 'f32'"]));
     assert!(matches!(&changes[..], [only] if !only.is_breaking()), "{changes:?}");
 }
+
+fn breaking(old: &str, new: &str) -> String {
+    let changes = model(&[old]).diff(&model(&[new]));
+    changes.iter().filter(|c| c.is_breaking()).map(|change| format!("{change}\n")).collect()
+}
+
+#[test]
+fn alternatives_are_compared_by_what_selects_them() {
+    let variant = |values: &str, when: &str| {
+        format!(
+            "types.K.values = {{ {values} }}
+            types.V = {{ discriminant = 'K', alternatives.X = {{ when = {when}, type = 'u8' }} }}"
+        )
+    };
+    let old = variant("A = 0, B = 1, C = 2", "'[A..B]'");
+    assert_alike(&model(&[&old]), &model(&[&variant("A = 0, B = 1, C = 2", "['A', 'B']")]));
+    assert_mentions(
+        breaking(&old, &variant("A = 0, C = 2, B = 1", "'[A..B]'")),
+        &["added the alternative for `C`"],
+    );
+}
+
+#[test]
+fn a_wider_alternative_moves_the_others_in_an_extended_variant_record() {
+    let old = "[types.V]\ndiscriminant = 'i64'\nencoding = 'RPRextendedVariantRecord'
+        alternatives.1 = 'u8'\n";
+    assert_eq!(breaking(old, &format!("{old}alternatives.2 = 'f32'")), "");
+    assert_mentions(breaking(old, &format!("{old}alternatives.2 = 'f64'")), &["from `4` to `8`"]);
+}
+
+#[test]
+fn a_member_that_hides_an_inherited_one_breaks() {
+    let old = "[objects.A]\nattributes.P = 'u8'\n[objects.'A.B']\n";
+    assert_mentions(breaking(old, &format!("{old}attributes.P = 'f64'")), &["hides"]);
+}

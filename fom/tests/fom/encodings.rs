@@ -18,6 +18,8 @@ const TYPES: &str = "[types]
     Odd.bits = 24
     AfterOdd.fields = { a = 'u8', b = 'Odd' }
     Plain = { discriminant = 'Kind', alternatives = { Small = 'u8', Big = 'f64' } }
+    Short = { discriminant = 'Kind', alternatives = { None = {}, Small = 'i16' } }
+    AfterPlain.fields = { a = 'Plain', b = 'u8' }
     Wide = { discriminant = 'i64', encoding = 'HLAextendableVariantRecord', alternatives.1 = 'u8' }
     Extendable = { discriminant = 'Kind', encoding = 'HLAextendableVariantRecord', alternatives.Small = 'i16' }
     Extendables.element = 'Extendable'
@@ -106,9 +108,18 @@ fn arrays_pad_between_elements() {
 fn variants_pad_to_their_widest_alternative() {
     check(&[
         ("Plain", json!({"Kind": "Small", "Small": 7}), "01...... ........ 07"),
-        ("Plain", json!({"Kind": "None"}), "00...... ........"),
         ("Extendable", json!({"Kind": "Small", "Small": 7}), "01...... 00000002 0007"),
         ("Wide", json!({"Kind": 1, "1": 7}), "00000000 00000001 00000001 ........ 07"),
+    ]);
+}
+
+#[test]
+fn a_discriminant_with_no_alternative_stands_alone() {
+    check(&[
+        ("Plain", json!({"Kind": "None"}), "00"),
+        ("Short", json!({"Kind": "None"}), "00"),
+        ("AfterPlain", json!({"a": {"Kind": "None"}, "b": 9}), "0009"),
+        ("Wide", json!({"Kind": 2}), "00000000 00000002 00000000 ........"),
     ]);
 }
 
@@ -145,7 +156,9 @@ fn an_unknown_alternative_with_a_length_is_passed_over() {
 fn padding_at_the_very_end_may_be_there_or_not() {
     let model = model(&[TYPES]);
     assert_eq!(model.decode("Doubles", &bytes("00000000 ........")).unwrap(), json!([]));
-    assert_eq!(model.decode("Plain", &bytes("00")).unwrap(), json!({"Kind": "None"}));
+    for (name, hex) in [("Plain", "00...... ........"), ("Short", "00..")] {
+        assert_eq!(model.decode(name, &bytes(hex)).unwrap(), json!({"Kind": "None"}));
+    }
     assert_eq!(
         model.decode("Lengthless", &bytes("00000001 02......")).unwrap(),
         json!([{"a": 1, "b": 2}])

@@ -151,3 +151,25 @@ fn a_length_cannot_ask_for_more_than_the_bytes_hold() {
     assert_mentions(types.decode("Empties", &huge).unwrap_err(), &["take no bytes"]);
     assert_mentions(types.decode("E60", &[]).unwrap_err(), &["take no bytes"]);
 }
+
+#[test]
+fn a_long_type_name_is_not_copied_for_each_enumerator() {
+    let name = "T".repeat(513);
+    assert_too_large(&format!("types.V.alternatives.A = '{name}'"), "512 bytes");
+}
+
+#[test]
+fn faults_on_one_long_line_cost_no_more_than_on_many() {
+    let time = |separator: &str| {
+        let row = format!("<basicData name='HLAoctet' size='9'/>{}{separator}", " ".repeat(400));
+        let text = format!(
+            "<objectModel><dataTypes><basicDataRepresentations>{}\
+            </basicDataRepresentations></dataTypes></objectModel>",
+            row.repeat(20_000)
+        );
+        let start = std::time::Instant::now();
+        model(&[&text]);
+        start.elapsed()
+    };
+    assert!(time("") < time("\n") * 5);
+}

@@ -22,6 +22,8 @@ fn modules_extend_each_other_in_any_order() {
     assert!(backwards.find_attribute(pilot, "Flag").is_ok());
     let fish = backwards.encode("Cargo", &json!({"Kind": "Fish", "Fish": 7})).unwrap();
     assert_eq!(fish, [9, 0, 0, 0, 0, 0, 0, 1, 7]);
+    // Ballast lies outside `[Grain..Ore]`, though the extension names Grain first.
+    assert_eq!(backwards.decode("Cargo", &[0; 8]).unwrap(), json!({"Kind": "Ballast"}));
 }
 
 #[test]
@@ -153,4 +155,44 @@ fn a_joiner_cannot_change_what_federates_rely_on() {
     ] {
         assert_mentions(running.extend(&sources(&[joiner])).unwrap_err(), &[difference]);
     }
+}
+
+#[test]
+fn a_conflict_names_the_module_that_stated_the_value_not_the_first_to_declare_it() {
+    for (open, key, first, second) in [
+        ("objects.A.attributes.P = {}", "objects.A.attributes.P.order", "'receive'", "'timestamp'"),
+        ("objects.A.attributes.P = {}", "objects.A.attributes.P.private", "true", "false"),
+        ("objects.A.doc = 'A'", "objects.A.on_owner_lost", "'adopt'", "'delete'"),
+        ("interactions.I.doc = 'I'", "interactions.I.order", "'receive'", "'timestamp'"),
+        ("dimensions.D = {}", "dimensions.D.upper_bound", "4", "5"),
+        ("dimensions.D = {}", "dimensions.D.default_range", "[0, 1]", "[0, 2]"),
+        ("transportations.T = {}", "transportations.T.reliable", "true", "false"),
+        ("types.L.element = 'u8'", "types.L.element = 'u8'\ntypes.L.length", "4", "5"),
+    ] {
+        let error = refusal(&[open, &format!("{key} = {first}"), &format!("{key} = {second}")]);
+        assert_mentions(error, &["c:1:", " at b:1:"]);
+    }
+}
+
+#[test]
+fn what_conflicts_in_one_order_conflicts_in_the_other() {
+    for [a, b] in [
+        ["types.E.values.A = 1", "types.E.values.A = [1, 2]"],
+        ["dimensions.D.upper_bound = 4", "dimensions.D.default_range = [0, 10]"],
+    ] {
+        assert_mentions(refusal(&[a, b]), &["a:1:", "b:1:"]);
+        assert_mentions(refusal(&[b, a]), &["a:1:", "b:1:"]);
+    }
+    model(&["types.E.values.A = [1, 2]", "types.E.values.A = [2, 1]"]);
+}
+
+#[test]
+fn a_reference_to_what_does_not_exist_is_a_warning() {
+    let referring = |keys: &str| {
+        let reference = format!("types.R = {{ representation = 'string', {keys} }}");
+        warnings(&model(&["objects.Boat.attributes.Name = 'string'", &reference]))
+    };
+    assert_mentions(referring("references = 'Baot'"), &["b:1:", "did you mean `Boat`?"]);
+    assert_mentions(referring("references = 'Boat', attribute = 'Nmae'"), &["mean `Name`?"]);
+    assert_eq!(referring("references = 'Boat', attribute = 'HLAobjectInstanceName'"), "");
 }

@@ -176,3 +176,55 @@ fn characters_that_only_look_right_are_pointed_out() {
     assert_mentions(refusal(&["format =\u{a0}1"]), &["no-break space"]);
     assert_mentions(refusal(&["name = “Tong”"]), &["curly quotation marks"]);
 }
+
+#[test]
+fn classes_and_sections_without_a_fed_round_them_load() {
+    let (eye, wink) = (
+        "(class Eye (attribute At FED_BEST_EFFORT FED_RECEIVE))",
+        "(class Wink FED_RELIABLE FED_TIMESTAMP (parameter Side))",
+    );
+    let sections = format!("(objects {eye}) (interactions {wink})");
+    let whole = model(&[&format!("(FED {sections})")]);
+    for part in [format!("{eye} {wink}"), sections] {
+        assert_alike(&whole, &model(&[&part]));
+        assert_mentions(warnings(&model(&[&part])), &["no `(FED ...)`"]);
+    }
+}
+
+#[test]
+fn stray_words_in_a_fed_file_are_pointed_out() {
+    let fed = model(&["(FED (objects (class Big Boat (attribute P reliable receive) Q))
+        (interactions (class I reliable receive (parameter Top Speed))))"]);
+    assert_mentions(warnings(&fed), &["`Boat` is not expected", "`Speed` is not expected"]);
+}
+
+#[test]
+fn any_doctype_is_passed_over() {
+    let body = xml("<objects><objectClass name='&n;'/></objects>");
+    let prolog = "<!-- first --><?xml version='1.0'?><!DOCTYPE objectModel PUBLIC 'a>[' 'b' [
+        <!-- it's ]> --> <!ATTLIST a b CDATA 'c>d'> <!ENTITY % n SYSTEM 'more.dtd'> %n;
+        <?tool it's?> <!ENTITY n \"Boat\">]>";
+    assert!(model(&[&format!("{prolog}{body}")]).find_object_class("Boat").is_ok());
+    assert_mentions(refusal(&["<!DOCTYPE m [<!ENTITY n 'x>]><m/>"]), &["a:1:14", "never closed"]);
+}
+
+#[test]
+fn a_vendors_namespace_is_not_taken_for_the_standards() {
+    let odd = model(&["<objectModel xmlns='hla' xmlns:h='hla' xmlns:v='vendor'><objects>
+        <objectClass v:name='Icon'><v:name>Label</v:name><h:name>Boat</h:name>
+        <v:attribute><name>Colour</name></v:attribute></objectClass></objects></objectModel>"]);
+    assert_alike(&odd, &model(&["[objects.Boat]"]));
+    assert_mentions(warnings(&odd), &["`v:name`", "`v:attribute`"]);
+}
+
+#[test]
+fn a_misspelt_kind_of_type_gets_a_near_match() {
+    assert_mentions(refusal(&["types.P.feilds.x = 'u8'"]), &["did you mean `fields`?"]);
+}
+
+#[test]
+fn a_refusal_keeps_its_warnings() {
+    let error = refusal(&["objects.A = { colour = 1, attributes.P = 'f23' }"]);
+    assert_eq!(error.faults().len(), 1);
+    assert_mentions(&error.warnings()[0], &["did you mean `f32`?"]);
+}

@@ -69,7 +69,7 @@ fn every_set_is_the_same_in_reverse_order_and_through_toml_and_hla_4() {
 }
 
 const AIRCRAFT: &str = r#"//! Sends an aircraft.
-use muster_fom::typed::{CompiledModel, MemberWriter, Members, ObjectType};
+use muster_fom::typed::{CompiledModel, Encoded, MemberWriter, Members, ObjectType};
 
 /// RPR FOM 2.
 pub mod rpr {
@@ -96,6 +96,9 @@ fn main() {
     let mut received = Aircraft::default();
     received.apply(update);
     assert_eq!(received, sent);
+
+    let vacant = SpatialVariantStruct::Empty(DeadReckoningAlgorithmEnum8::Other);
+    assert_eq!(vacant.to_bytes().unwrap(), [0]);
 }
 "#;
 
