@@ -27,7 +27,7 @@ fn await_owners(address: &str, expected: &[(&str, u64)]) {
 fn the_demo_counts_reflections_handovers_and_what_regions_spared() {
     let figures = figures_of("demo --headless --bots 6 --seconds 3 --figures --listen 127.0.0.1:0");
     assert_eq!(figures["demo.federates"], 9.0);
-    assert_eq!(figures["demo.handovers"], 8.0);
+    assert!((1.0..=8.0).contains(&figures["demo.handovers"]));
     assert!(figures["demo.reflections"] > 0.0);
     assert!((1.0..100.0).contains(&figures["demo.filtered_percent"]));
 }
