@@ -36,24 +36,31 @@ macro_rules! exception_kinds {
 
 exception_kinds! {
     standard {
+        AlreadyConnected
         AsynchronousDeliveryAlreadyDisabled
         AsynchronousDeliveryAlreadyEnabled
         AttributeAcquisitionWasNotRequested
         AttributeAlreadyBeingAcquired
+        AttributeAlreadyBeingChanged
         AttributeAlreadyBeingDivested
         AttributeAlreadyOwned
         AttributeDivestitureWasNotRequested
         AttributeNotDefined
         AttributeNotOwned
         AttributeNotPublished
+        CallNotAllowedFromWithinCallback
         ConnectionFailed
         CouldNotCreateLogicalTimeFactory
         CouldNotOpenFOM
+        CouldNotOpenMIM
         DeletePrivilegeNotHeld
+        DesignatorIsHLAstandardMIM
         ErrorReadingFOM
+        ErrorReadingMIM
         FederateAlreadyExecutionMember
         FederateHandleNotKnown
         FederateHasNotBegunSave
+        FederateIsExecutionMember
         FederateNameAlreadyInUse
         FederateNotExecutionMember
         FederateOwnsAttributes
@@ -65,20 +72,31 @@ exception_kinds! {
         IllegalName
         InTimeAdvancingState
         InconsistentFOM
+        InteractionClassAlreadyBeingChanged
         InteractionClassNotDefined
         InteractionClassNotPublished
         InteractionParameterNotDefined
+        InvalidAttributeHandle
+        InvalidCredentials
         InvalidDimensionHandle
         InvalidFOM
         InvalidFederateHandle
+        InvalidInteractionClassHandle
         InvalidLogicalTime
         InvalidLookahead
+        InvalidMIM
         InvalidMessageRetractionHandle
+        InvalidObjectClassHandle
+        InvalidObjectInstanceHandle
+        InvalidOrderName
         InvalidOrderType
+        InvalidParameterHandle
         InvalidRangeBound
         InvalidRegion
         InvalidRegionContext
         InvalidResignAction
+        InvalidServiceGroup
+        InvalidTransportationName
         InvalidTransportationTypeHandle
         InvalidUpdateRateDesignator
         LogicalTimeAlreadyPassed
@@ -99,6 +117,7 @@ exception_kinds! {
         RegionNotCreatedByThisFederate
         ReportServiceInvocationsAreSubscribed
         RequestForTimeConstrainedPending
+        RequestForTimeRegulationPending
         RestoreInProgress
         RestoreNotInProgress
         RestoreNotRequested
@@ -111,6 +130,7 @@ exception_kinds! {
         TimeRegulationAlreadyEnabled
         TimeRegulationIsNotEnabled
         Unauthorized
+        UnsupportedCallbackModel
     }
     additions {
         /// The RTI removed the federate, which had fallen too far behind.

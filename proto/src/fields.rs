@@ -8,7 +8,7 @@ use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_f
 use crate::{Exception, ExceptionKind::MessageTooLarge};
 
 /// More than any limit of the core lets one list have.
-const MAX_FIELDS: usize = 1 << 18;
+pub(crate) const MAX_FIELDS: usize = 1 << 18;
 
 /// The lists in a `Call` whose entries hold lists of messages, by the field numbers of the service
 /// and of the list: those of `update_together`, `commit_region_modifications` and `hand_over`.

@@ -3,11 +3,14 @@
 //! [`v1`] holds each call and callback once. The core, the server and the SDK all speak it.
 //! Federates in other languages are built from the `.proto` files under `schema/`.
 
-// These three serve our own server and SDK, and change with them.
+// These serve our own server and SDK, and change with them.
 #[doc(hidden)]
 pub mod batch;
 #[doc(hidden)]
 pub mod datagram;
+#[cfg(feature = "fedpro")]
+#[doc(hidden)]
+pub mod fedpro;
 #[cfg(feature = "grpc")]
 #[doc(hidden)]
 pub mod grpc;

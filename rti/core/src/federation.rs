@@ -249,6 +249,7 @@ impl Federation {
             objects: (self.objects.len() - self.managed_objects()) as u64,
             switched_off: self.switched_off.paths(&self.model),
             kept_bytes: self.room.used as u64,
+            time_type: self.scale.time_type().into(),
             ..Default::default()
         }
     }

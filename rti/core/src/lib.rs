@@ -38,10 +38,11 @@ mod why;
 
 pub use federation::Federation;
 pub use input::Input;
-pub use modules::merge_modules;
+pub use modules::{check_management_module, merge_modules};
 pub use outbox::Delivery;
 pub use principal::Principal;
 pub use saving::Storage;
+pub use services::{Finding, Question};
 pub use settings::Settings;
 pub use state::Endpoint;
 

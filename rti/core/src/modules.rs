@@ -1,5 +1,7 @@
 //! Turns the modules that a federate sends into a model.
 
+use std::slice;
+
 use muster_fom::{ErrorKind, Model, Source};
 use muster_proto::{Exception, ExceptionKind, v1};
 
@@ -23,5 +25,18 @@ pub fn merge_modules(base: Option<&Model>, modules: &[v1::FomModule]) -> Result<
             _ => ExceptionKind::InvalidFOM,
         };
         Exception::new(kind, error)
+    })
+}
+
+/// Checks a management module (MIM) by itself, so that its faults get the exceptions for a MIM.
+pub fn check_management_module(module: &v1::FomModule) -> Result<(), Exception> {
+    merge_modules(None, slice::from_ref(module)).map(drop).map_err(|fault| {
+        let kind = match fault.kind() {
+            ExceptionKind::CouldNotOpenFOM => ExceptionKind::CouldNotOpenMIM,
+            ExceptionKind::ErrorReadingFOM => ExceptionKind::ErrorReadingMIM,
+            ExceptionKind::InconsistentFOM | ExceptionKind::InvalidFOM => ExceptionKind::InvalidMIM,
+            other => other,
+        };
+        Exception::new(kind, fault.details())
     })
 }

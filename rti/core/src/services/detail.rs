@@ -16,7 +16,7 @@ use crate::{
 /// In hertz.
 const RATES: RangeInclusive<f64> = 0.000_001..=1_000_000.0;
 /// The standard's name for no limit.
-const DEFAULT_DESIGNATOR: &str = "HLAdefault";
+pub(super) const DEFAULT_DESIGNATOR: &str = "HLAdefault";
 
 /// All that a subscribing call says beside its class, attributes and regions.
 pub(super) struct Terms {
