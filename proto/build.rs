@@ -1,6 +1,11 @@
 //! Compiles the schema with `protox`, so that building needs no `protoc`.
 
-use std::{env, error::Error, fs, path::{Path, PathBuf}};
+use std::{
+    env,
+    error::Error,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use prost::Message;
 
@@ -49,11 +54,13 @@ fn compile_federate_protocol(out: &Path) -> Result<(), Box<dyn Error>> {
 
     let mut messages = Vec::from_iter(schema.file.iter().flat_map(|file| &file.message_type));
     messages.sort_by_key(|message| message.name() != "CallRequest");
-    let index_of = |path: &str| messages.iter().position(|it| format!("{PACKAGE}.{}", it.name()) == path);
+    let index_of =
+        |path: &str| messages.iter().position(|it| format!("{PACKAGE}.{}", it.name()) == path);
     let mut nested = Vec::new();
     for (outer, message) in messages.iter().enumerate() {
         let fields = message.field.iter();
-        nested.extend(fields.filter_map(|it| Some((outer, it.number(), index_of(it.type_name())?))));
+        nested
+            .extend(fields.filter_map(|it| Some((outer, it.number(), index_of(it.type_name())?))));
     }
     nested.sort();
     let table = format!("static NESTED: &[(u16, u32, u16)] = &{nested:?};");
@@ -62,7 +69,9 @@ fn compile_federate_protocol(out: &Path) -> Result<(), Box<dyn Error>> {
     let mut config = prost_build::Config::new();
     for name in messages.iter().map(|message| message.name()) {
         let ours = match name {
-            "ObjectInstanceHandle" | "RegionHandle" | "LogicalTime" | "LogicalTimeInterval" => "Wide",
+            "ObjectInstanceHandle" | "RegionHandle" | "LogicalTime" | "LogicalTimeInterval" => {
+                "Wide"
+            }
             "MessageRetractionHandle" => "RetractionHandle",
             _ if name.ends_with("Handle") => "Handle",
             _ => continue,

@@ -14,7 +14,9 @@ pub fn declares(call: u32, kind: K) -> bool {
         K::AttributeAlreadyBeingDivested => matches!(call, 79),
         K::AttributeAlreadyOwned => matches!(call, 86),
         K::AttributeDivestitureWasNotRequested => matches!(call, 80 | 85),
-        K::AttributeNotDefined => matches!(call, 35 | 37 | 43..=46 | 48 | 62 | 63 | 71..=75 | 78..=88 | 106 | 107 | 112..=118 | 123 | 132 | 134),
+        K::AttributeNotDefined => {
+            matches!(call, 35 | 37 | 43..=46 | 48 | 62 | 63 | 71..=75 | 78..=88 | 106 | 107 | 112..=118 | 123 | 132 | 134)
+        }
         K::AttributeNotOwned => matches!(call, 62 | 63 | 73 | 78..=80 | 83..=85 | 106),
         K::AttributeNotPublished => matches!(call, 81 | 82 | 112 | 113),
         K::CallNotAllowedFromWithinCallback => matches!(call, 1..=5 | 15..=19),
@@ -42,7 +44,9 @@ pub fn declares(call: u32, kind: K) -> bool {
         K::InTimeAdvancingState => matches!(call, 89 | 91 | 93..=97 | 103),
         K::InconsistentFOM => matches!(call, 6..=11 | 16 | 18),
         K::InteractionClassAlreadyBeingChanged => matches!(call, 76),
-        K::InteractionClassNotDefined => matches!(call, 38..=40 | 42 | 49..=53 | 55 | 64..=67 | 76 | 77 | 108 | 119..=122),
+        K::InteractionClassNotDefined => {
+            matches!(call, 38..=40 | 42 | 49..=53 | 55 | 64..=67 | 76 | 77 | 108 | 119..=122)
+        }
         K::InteractionClassNotPublished => matches!(call, 64..=67 | 76 | 108 | 121 | 122),
         K::InteractionParameterNotDefined => matches!(call, 64..=67 | 121 | 122 | 138),
         K::InvalidAttributeHandle => matches!(call, 132),
@@ -74,11 +78,15 @@ pub fn declares(call: u32, kind: K) -> bool {
         K::NameSetWasEmpty => matches!(call, 58),
         K::NoAcquisitionPending => matches!(call, 80),
         K::NotConnected => matches!(call, 6..=178),
-        K::ObjectClassNotDefined => matches!(call, 35..=37 | 40..=48 | 52..=55 | 60 | 61 | 72 | 74 | 107 | 112 | 113 | 116..=118 | 123),
+        K::ObjectClassNotDefined => {
+            matches!(call, 35..=37 | 40..=48 | 52..=55 | 60 | 61 | 72 | 74 | 107 | 112 | 113 | 116..=118 | 123)
+        }
         K::ObjectClassNotPublished => matches!(call, 60 | 61 | 81 | 82 | 112 | 113),
         K::ObjectInstanceNameInUse => matches!(call, 61 | 113),
         K::ObjectInstanceNameNotReserved => matches!(call, 57 | 59 | 61 | 113),
-        K::ObjectInstanceNotKnown => matches!(call, 62 | 63 | 66..=71 | 73 | 75 | 78..=88 | 106 | 114 | 115 | 128..=130 | 134),
+        K::ObjectInstanceNotKnown => {
+            matches!(call, 62 | 63 | 66..=71 | 73 | 75 | 78..=88 | 106 | 114 | 115 | 128..=130 | 134)
+        }
         K::OwnershipAcquisitionPending => matches!(call, 19 | 36 | 37 | 70),
         K::RTIinternalError => matches!(call, 1..=178),
         K::RegionDoesNotContainSpecifiedDimension => matches!(call, 149 | 150),
@@ -87,10 +95,14 @@ pub fn declares(call: u32, kind: K) -> bool {
         K::ReportServiceInvocationsAreSubscribed => matches!(call, 169),
         K::RequestForTimeConstrainedPending => matches!(call, 91 | 93..=97),
         K::RequestForTimeRegulationPending => matches!(call, 89 | 93..=97),
-        K::RestoreInProgress => matches!(call, 15..=18 | 20..=27 | 29 | 30 | 35..=123 | 148..=150 | 156..=178),
+        K::RestoreInProgress => {
+            matches!(call, 15..=18 | 20..=27 | 29 | 30 | 35..=123 | 148..=150 | 156..=178)
+        }
         K::RestoreNotInProgress => matches!(call, 33),
         K::RestoreNotRequested => matches!(call, 31 | 32),
-        K::SaveInProgress => matches!(call, 15..=18 | 20..=24 | 30..=32 | 34..=123 | 148..=150 | 156..=178),
+        K::SaveInProgress => {
+            matches!(call, 15..=18 | 20..=24 | 30..=32 | 34..=123 | 148..=150 | 156..=178)
+        }
         K::SaveNotInProgress => matches!(call, 28),
         K::SaveNotInitiated => matches!(call, 25),
         K::SynchronizationPointLabelNotAnnounced => matches!(call, 22),

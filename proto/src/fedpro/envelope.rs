@@ -7,8 +7,8 @@ use prost::{
 };
 
 use super::{
-    AttributeHandleSet, CallRequest, ConfigurationResult, DimensionHandleSet, ExceptionData, Handle,
-    JoinResult, MessageRetractionReturn, RangeBounds, TimeQueryReturn, Wide, call_request,
+    AttributeHandleSet, CallRequest, ConfigurationResult, DimensionHandleSet, ExceptionData,
+    Handle, JoinResult, MessageRetractionReturn, RangeBounds, TimeQueryReturn, Wide, call_request,
 };
 use crate::{
     Exception,
@@ -56,7 +56,8 @@ fn fits(mut encoded: &[u8], message: u16, allowed: &mut usize) -> bool {
                     return false;
                 }
             }
-            _ if encoding::skip_field(wire_type, field, &mut encoded, Default::default()).is_ok() => {}
+            _ if encoding::skip_field(wire_type, field, &mut encoded, Default::default())
+                .is_ok() => {}
             _ => break,
         }
     }

@@ -111,7 +111,8 @@ mod tests {
     fn retraction_handles_differ_where_clients_look_and_are_only_their_producers() {
         let handles =
             [(1, 1), (1, 2), (2, 1), (1, 1_000_000)].map(|(by, it)| RetractionHandle::of(by, it));
-        let starts = std::collections::BTreeSet::from(handles.map(|it| it.0.unwrap()[..8].to_vec()));
+        let starts =
+            std::collections::BTreeSet::from(handles.map(|it| it.0.unwrap()[..8].to_vec()));
         assert!(starts.len() == 4 && starts.iter().all(|it| it.starts_with(&[0; 4])));
         assert_eq!(handles.map(|it| it.number_at(1)), [Some(1), Some(2), None, Some(1_000_000)]);
     }

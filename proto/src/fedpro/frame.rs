@@ -143,7 +143,8 @@ mod tests {
 
     fn random_frames(random: &mut Rng) -> Vec<(Header, Bytes)> {
         let frame = |_| {
-            let kind = std::iter::repeat_with(|| random.u32(..24)).find_map(Type::numbered).unwrap();
+            let kind =
+                std::iter::repeat_with(|| random.u32(..24)).find_map(Type::numbered).unwrap();
             let size = kind.control_bytes().unwrap_or(random.usize(..=LIMIT - HEADER_BYTES));
             let (sequence, session, last_received) = (random.u32(..), random.u64(..), NONE);
             let payload = (0..size).map(|_| random.u8(..)).collect();

@@ -60,12 +60,16 @@ impl Budget {
     pub fn open_account(self: &Arc<Self>, role: Role) -> Account {
         let (number, size) = (self.next_account.fetch_add(1, Relaxed), Arc::default());
         self.outboxes.insert(number, (role, Arc::clone(&size)));
-        Account { number, size, released: 0, charge: Charge { budget: self.clone(), bytes: 0 } }
+        Account { number, size, released: 0, charge: self.charge() }
+    }
+
+    pub fn charge(self: &Arc<Self>) -> Charge {
+        Charge { budget: self.clone(), bytes: 0 }
     }
 
     /// Charges `content` once, for as long as any outbox or connection holds it.
     pub fn hold(self: &Arc<Self>, content: Vec<u8>) -> Bytes {
-        let mut charge = Charge { budget: self.clone(), bytes: 0 };
+        let mut charge = self.charge();
         charge.set(content.len());
         Bytes::from_owner(Held { content, _charge: charge })
     }
@@ -102,13 +106,13 @@ impl Drop for Account {
 }
 
 /// A part of the budget, given back when it is dropped.
-struct Charge {
+pub struct Charge {
     budget: Arc<Budget>,
     bytes: usize,
 }
 
 impl Charge {
-    fn set(&mut self, bytes: usize) {
+    pub fn set(&mut self, bytes: usize) {
         if bytes != self.bytes {
             self.budget.used.fetch_add(bytes.wrapping_sub(self.bytes), Relaxed);
             self.bytes = bytes;

@@ -33,7 +33,19 @@ pub struct Connection {
     pub out: mpsc::Sender<Bytes>,
     /// Whether a task is watching `out` for room.
     pub awaiting_room: bool,
+    pub far: Far,
     _reading: oneshot::Sender<()>,
+}
+
+/// What is at the other end of a connection.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Far {
+    Federate,
+    /// A session of the Federate Protocol. It needs a reply to every call, and it watches its
+    /// federate's own connection.
+    Session {
+        is_away: bool,
+    },
 }
 
 /// A connection, and what came with its first call.
@@ -51,6 +63,13 @@ pub struct Origin {
 }
 
 impl Connection {
+    /// The receiver completes when the connection is fenced off.
+    pub fn new(out: mpsc::Sender<Bytes>, far: Far) -> (Self, oneshot::Receiver<()>) {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let ((reading, fenced), id) = (oneshot::channel(), NEXT_ID.fetch_add(1, Relaxed));
+        (Self { id, out, awaiting_room: false, far, _reading: reading }, fenced)
+    }
+
     pub fn close_after(self, batches: Vec<Bytes>, time_limit: Duration) {
         tokio::spawn(timeout(time_limit, async move {
             for batch in batches {
@@ -76,7 +95,6 @@ pub async fn run(
     batches: impl Stream<Item = Result<Bytes, Exception>>,
     out: mpsc::Sender<Bytes>,
 ) {
-    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
     let mut batches = pin!(batches);
     let silence = rti.limits().effective_silence();
     let silent = || Exception::new(NotConnected, format!("no call came within {silence:?}"));
@@ -87,10 +105,8 @@ pub async fn run(
         Err(fault) => return drop(out.send(farewell(&fault)).await),
     };
 
-    let (reading, mut fenced) = oneshot::channel();
-    let id = NEXT_ID.fetch_add(1, Relaxed);
-    let connection = Connection { id, out: out.clone(), awaiting_room: false, _reading: reading };
-    let number = call.number;
+    let (connection, mut fenced) = Connection::new(out.clone(), Far::Federate);
+    let (id, number) = (connection.id, call.number);
     let (mailbox, federate) = match open(&rti, call, Opening { connection, cost, flow }).await {
         Ok(opened) => opened,
         Err(refusal) => {

@@ -4,7 +4,6 @@ use std::{
     io,
     net::{SocketAddr, UdpSocket},
     pin::{Pin, pin},
-    time::Duration,
 };
 
 use bytes::Bytes;
@@ -19,18 +18,21 @@ use tokio::{
     net::{TcpListener, TcpStream, ToSocketAddrs},
     sync::{mpsc, oneshot},
     task::JoinSet,
-    time::{sleep, timeout},
+    time::timeout,
 };
 use tokio_stream::{Stream, StreamExt, wrappers::ReceiverStream};
 use tonic::{Code, Request, Response, Status, Streaming, transport::Server};
 use tracing::{info, warn};
 
-use crate::{Rti, datagrams, rti::time_type, sole_link};
+use crate::{
+    Rti, datagrams,
+    rti::time_type,
+    sockets::{PARTING, accept},
+    sole_link,
+};
 
 /// The window of a stream and of a connection. HTTP/2's default would cap a distant link.
 const HTTP2_WINDOW_BYTES: u32 = 4 << 20;
-/// How long a server that is stopping waits for its federates to take their last batch.
-const PARTING: Duration = Duration::from_secs(2);
 
 /// Bound sockets that will serve an [`Rti`] over gRPC, and take its federates' datagrams.
 #[derive(Debug)]
@@ -132,23 +134,8 @@ impl GrpcListener {
     }
 }
 
-async fn accept(listener: &TcpListener) -> TcpStream {
-    loop {
-        match listener.accept().await {
-            Ok((socket, _)) => return socket,
-            Err(error) => {
-                // Most often it is out of file descriptors, and trying at once would only spin.
-                warn!(%error, "cannot accept a connection");
-                sleep(Duration::from_millis(100)).await;
-            }
-        }
-    }
-}
-
 /// Serves a connection that promises one link and no more, and hands any other to tonic.
 async fn direct(socket: TcpStream, rti: Rti, to_tonic: mpsc::Sender<TcpStream>) {
-    // Without it, a small batch can wait 40 ms for an acknowledgement.
-    let _ = socket.set_nodelay(true);
     let mut start = [0; SoleLink::OPENING_BYTES];
     let Ok(Ok(seen)) = timeout(rti.limits().effective_silence(), socket.peek(&mut start)).await
     else {

@@ -2,6 +2,7 @@
 //!
 //! An [`Rti`] holds federations, each owned by one task. [`Rti::link`] connects a federate by any
 //! transport that carries batches, and [`GrpcListener`] is one such transport.
+//! [`FedproListener`] lets standard HLA federates into the same federations.
 //!
 //! ```no_run
 //! # async fn serve() -> std::io::Result<()> {
@@ -19,17 +20,20 @@ mod datagrams;
 mod directory;
 mod endings;
 mod execution;
+mod fedpro;
 mod grpc;
 mod limits;
 mod link;
 mod links;
 mod outbox;
 mod rti;
+mod sockets;
 mod sole_link;
 mod store;
 mod why;
 mod world_clock;
 
+pub use fedpro::{FedproListener, FedproSettings, TlsIdentity};
 pub use grpc::GrpcListener;
 pub use limits::Limits;
 pub use rti::Rti;

@@ -84,7 +84,7 @@ impl Limits {
         self.held_bytes.saturating_mul(4)
     }
 
-    fn with_patience(&self, time_out: Duration) -> Duration {
+    pub(crate) fn with_patience(&self, time_out: Duration) -> Duration {
         time_out.saturating_mul(self.patience.get())
     }
 }

@@ -17,7 +17,7 @@ use crate::{
     Limits,
     bandwidth::Meter,
     budget::{Account, Budget},
-    connection::{Connection, Opening},
+    connection::{Connection, Far, Opening},
     datagrams::Path,
     directory::Secret,
     outbox::{Item, Outbox},
@@ -144,6 +144,14 @@ impl Link {
         self.quiet_for = Duration::ZERO;
     }
 
+    pub fn is_connected(&self) -> bool {
+        self.connection.as_ref().is_some_and(|it| it.far != Far::Session { is_away: true })
+    }
+
+    pub fn leads_to_session(&self) -> bool {
+        self.connection.as_ref().is_some_and(|it| it.far != Far::Federate)
+    }
+
     pub fn handle_flow(&mut self, flow: &Flow) {
         self.outbox.handle_flow(flow);
         self.clock_probe = self.clock_probe.max(flow.clock_probe);
@@ -248,6 +256,9 @@ impl Link {
     /// Returns whether the link is due a sign of life, which it is if its own heartbeats are
     /// stuck behind a long call.
     pub fn handle_tick(&mut self, tick: Duration, silence: Duration) -> bool {
+        if self.leads_to_session() {
+            return false;
+        }
         self.quiet_for += tick;
         self.untold_for += tick;
         self.owes_flow |= self.untold_for >= silence / 2;

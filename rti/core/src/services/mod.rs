@@ -30,6 +30,6 @@ mod value_requests;
 pub(crate) use class_switches::SwitchedOff;
 pub(crate) use detail::hertz;
 pub(crate) use directed::Directed;
+pub use model_questions::{Finding, Question};
 pub(crate) use stamps::Sending;
 pub(crate) use synchronization::SynchronizationPoints;
-pub use model_questions::{Finding, Question};

@@ -64,7 +64,8 @@ impl Federation {
         use Question as Q;
 
         let model = &self.model;
-        let dimensions = |all: &[DimensionHandle]| Finding::Handles(all.iter().map(|it| it.raw()).collect());
+        let dimensions =
+            |all: &[DimensionHandle]| Finding::Handles(all.iter().map(|it| it.raw()).collect());
         Ok(match *question {
             Q::ObjectClassHandle(ref name) => Handle(named(model.find_object_class(name))?.raw()),
             Q::ObjectClassName(class) => Name(self.described_objects(class)?.path().into()),
@@ -88,28 +89,43 @@ impl Federation {
             Q::InteractionClassHandle(ref name) => {
                 Handle(named(model.find_interaction_class(name))?.raw())
             }
-            Q::InteractionClassName(class) => Name(self.described_interactions(class)?.path().into()),
+            Q::InteractionClassName(class) => {
+                Name(self.described_interactions(class)?.path().into())
+            }
             Q::ParameterHandle { class, ref name } => {
                 let class = self.described_interactions(class)?.handle();
                 Handle(named(model.find_parameter(class, name))?.raw())
             }
             Q::ParameterName { class, parameter } => Name(self.parameter_name(class, parameter)?),
-            Q::OrderType(ref name) => match ORDERS.iter().find(|it| it.1.eq_ignore_ascii_case(name)) {
-                Some(&(order, _)) => Number(order as u64),
-                None => refuse!(InvalidOrderName, "the orders are Receive and TimeStamp, not {name:.256?}"),
-            },
+            Q::OrderType(ref name) => {
+                match ORDERS.iter().find(|it| it.1.eq_ignore_ascii_case(name)) {
+                    Some(&(order, _)) => Number(order as u64),
+                    None => refuse!(
+                        InvalidOrderName,
+                        "the orders are Receive and TimeStamp, not {name:.256?}"
+                    ),
+                }
+            }
             Q::OrderName(order) => match ORDERS.iter().find(|it| it.0 as i32 == order) {
                 Some(&(_, name)) => Name(name.into()),
-                None => refuse!(InvalidOrderType, "{order} is no order; 0 is receive and 1 is time stamp"),
+                None => refuse!(
+                    InvalidOrderType,
+                    "{order} is no order; 0 is receive and 1 is time stamp"
+                ),
             },
             Q::TransportationTypeHandle(ref name) => match model.find_transportation(name) {
                 Ok(transportation) => Handle(transportation.raw()),
                 Err(unknown) => refuse!(InvalidTransportationName, "{unknown}"),
             },
-            Q::TransportationTypeName(raw) => match model.transportation(TransportationHandle::from_raw(raw)) {
-                Some(transportation) => Name(transportation.name().into()),
-                None => refuse!(InvalidTransportationTypeHandle, "no transportation has the handle {raw}"),
-            },
+            Q::TransportationTypeName(raw) => {
+                match model.transportation(TransportationHandle::from_raw(raw)) {
+                    Some(transportation) => Name(transportation.name().into()),
+                    None => refuse!(
+                        InvalidTransportationTypeHandle,
+                        "no transportation has the handle {raw}"
+                    ),
+                }
+            }
             Q::AvailableDimensionsForObjectClass(class) => {
                 dimensions(self.described_objects(class)?.dimensions())
             }
@@ -118,12 +134,16 @@ impl Federation {
             }
             Q::DimensionHandle(ref name) => Handle(named(model.find_dimension(name))?.raw()),
             Q::DimensionName(dimension) => Name(self.described_dimension(dimension)?.name().into()),
-            Q::DimensionUpperBound(dimension) => Number(self.described_dimension(dimension)?.upper_bound()),
+            Q::DimensionUpperBound(dimension) => {
+                Number(self.described_dimension(dimension)?.upper_bound())
+            }
             Q::NormalizeServiceGroup(group) => match u32::try_from(group) {
                 Ok(group @ ..SERVICE_GROUPS) => Number(group.into()),
                 _ => refuse!(InvalidServiceGroup, "{group} is none of the {SERVICE_GROUPS} groups"),
             },
-            Q::NormalizeFederateHandle(raw) if (1..=self.joins).contains(&raw) => Number(raw.into()),
+            Q::NormalizeFederateHandle(raw) if (1..=self.joins).contains(&raw) => {
+                Number(raw.into())
+            }
             Q::NormalizeFederateHandle(raw) => {
                 refuse!(InvalidFederateHandle, "no federate has had the handle {raw}")
             }
@@ -133,7 +153,9 @@ impl Federation {
             Q::NormalizeInteractionClassHandle(class) => {
                 Number(self.described_interactions(class)?.handle().raw().into())
             }
-            Q::NormalizeObjectInstanceHandle(raw) if (1..=self.objects.issued()).contains(&raw) => Number(raw),
+            Q::NormalizeObjectInstanceHandle(raw) if (1..=self.objects.issued()).contains(&raw) => {
+                Number(raw)
+            }
             Q::NormalizeObjectInstanceHandle(raw) => {
                 refuse!(InvalidObjectInstanceHandle, "no object has had the handle {raw}")
             }
@@ -148,7 +170,8 @@ impl Federation {
     }
 
     fn described_interactions(&self, raw: u32) -> Result<&InteractionClass> {
-        let Some(class) = self.model.interaction_class(InteractionClassHandle::from_raw(raw)) else {
+        let Some(class) = self.model.interaction_class(InteractionClassHandle::from_raw(raw))
+        else {
             refuse!(InvalidInteractionClassHandle, "no interaction class has the handle {raw}");
         };
         Ok(class)

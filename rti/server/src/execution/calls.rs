@@ -17,6 +17,9 @@ use crate::{
     links::Cause,
 };
 
+/// How long a federation that ends with its last federate outlasts a standard one.
+const LINGERING: Duration = Duration::from_secs(10);
+
 impl Execution {
     pub(super) fn handle_batch(&mut self, origin: Origin, parts: Parts) -> Result<(), Exception> {
         let Some(link) = self.link_at(origin) else { return Ok(()) };
@@ -32,22 +35,24 @@ impl Execution {
                     }
                 }
                 Part::Item(encoded) => {
-                    let call = link.admit(encoded)?;
-                    self.handle_call(origin.federate, call);
+                    let (call, answers_all) = (link.admit(encoded)?, link.leads_to_session());
+                    self.handle_call(origin.federate, call, answers_all);
                 }
             }
         }
         Ok(())
     }
 
-    fn handle_call(&mut self, from: FederateHandle, Admitted { number, service }: Admitted) {
-        let silent = matches!(
-            service,
-            Ok(Service::UpdateAttributeValues(_)
-                | Service::SendInteraction(_)
-                | Service::UpdateTogether(_)
-                | Service::Express(_))
-        );
+    fn handle_call(&mut self, from: FederateHandle, call: Admitted, answers_all: bool) {
+        let Admitted { number, service } = call;
+        let silent = !answers_all
+            && matches!(
+                service,
+                Ok(Service::UpdateAttributeValues(_)
+                    | Service::SendInteraction(_)
+                    | Service::UpdateTogether(_)
+                    | Service::Express(_))
+            );
         let resigning = matches!(service, Ok(Service::ResignFederationExecution(_)));
         let unsubscribing = service.as_ref().is_ok_and(unsubscribes);
         let forgotten = match &service {
@@ -95,6 +100,9 @@ impl Execution {
             && let Some(link) = self.links.remove(from)
         {
             info!(federation = self.name, federate = link.terms.name, "resigned");
+            if link.leads_to_session() {
+                self.lingers_until = self.now + LINGERING;
+            }
             link.close(End::Resigned, self.directory.limits.effective_silence());
             self.end_if_deserted();
         }

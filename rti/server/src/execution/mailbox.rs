@@ -8,7 +8,7 @@ use muster_proto::{
     datagram::quic::Connection,
     v1::{FederationStatus, JoinFederationExecution, Wait},
 };
-use muster_rti_core::Input;
+use muster_rti_core::{Finding, Input, Question};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::connection::{Opening, Origin};
@@ -21,6 +21,8 @@ pub enum Message {
     /// The connection's channel has room again.
     Writable(Origin),
     Closed(Origin, Exception),
+    /// Whether a session's federate is without a connection.
+    Away(Origin, bool),
     DatagramsBegun {
         federate: FederateHandle,
         connection: Connection,
@@ -37,6 +39,7 @@ pub enum Message {
         by: usize,
     },
     Model(oneshot::Sender<Model>),
+    LookUp(Question, oneshot::Sender<Result<Finding, Exception>>),
     Join(Box<Joining>, oneshot::Sender<Admission>),
     Resume(FederateHandle, Opening, oneshot::Sender<()>),
     Status(oneshot::Sender<FederationStatus>),
@@ -82,6 +85,14 @@ impl Mailbox {
     /// A federation that has ended needs no telling.
     pub async fn post(&self, message: Message) {
         let _ = self.0.send(message).await;
+    }
+
+    /// Gives the message back if the mailbox is full.
+    pub fn try_post(&self, message: Message) -> Option<Message> {
+        match self.0.try_send(message) {
+            Err(mpsc::error::TrySendError::Full(message)) => Some(message),
+            _ => None,
+        }
     }
 
     /// Returns `None` if the federation has ended.

@@ -15,7 +15,7 @@ use tracing::{info, warn};
 
 use super::{Admission, Execution, Joining};
 use crate::{
-    connection::Opening,
+    connection::{Far, Opening, Origin},
     link::{End, Link, Terms},
     links::Cause,
 };
@@ -67,6 +67,22 @@ impl Execution {
         }
     }
 
+    pub(super) fn set_away(&mut self, origin: Origin, is_away: bool) {
+        let Some(link) = self.link_at(origin) else { return };
+        link.connection.iter_mut().for_each(|it| it.far = Far::Session { is_away });
+        let (name, federate) = (link.terms.name.clone(), origin.federate);
+        info!(
+            federation = self.name,
+            federate = name,
+            "{}",
+            if is_away { "may resume" } else { "resumed" }
+        );
+        let input =
+            if is_away { Input::Disconnected { federate } } else { Input::Resumed { federate } };
+        self.links.touch(federate);
+        self.inform_core(input, Cause::of(federate));
+    }
+
     pub(super) fn lose(&mut self, federate: FederateHandle, reason: &Exception) {
         self.end_link(federate, reason);
         self.end_if_deserted();
@@ -99,7 +115,7 @@ impl Execution {
         refusal: &Exception,
     ) -> Option<FederateHandle> {
         let former = self.federation.find_federate(&request.name)?;
-        let link = self.links.get(former).filter(|link| link.connection.is_none())?;
+        let link = self.links.get(former).filter(|link| !link.is_connected())?;
         let would_help = match refusal.kind() {
             FederateNameAlreadyInUse => true,
             // Losing a participant fails them, unless it is the store that they wait for.

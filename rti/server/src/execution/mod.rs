@@ -84,6 +84,8 @@ pub struct Execution {
     long_waits: LongWaits,
     /// Whether the core has resigned a federate in this turn.
     has_expelled: bool,
+    /// A standard federate that resigns last expects to find the federation when it destroys it.
+    lingers_until: Duration,
     directory: Arc<Directory>,
     mailbox: Mailbox,
     started: Instant,
@@ -112,6 +114,7 @@ impl Execution {
             storing: Storing::default(),
             long_waits: LongWaits::new(directory.limits.patience.get()),
             has_expelled: false,
+            lingers_until: Duration::ZERO,
             directory,
             mailbox: mailbox.clone(),
             started: Instant::now(),
@@ -201,6 +204,7 @@ impl Execution {
                 self.disconnect(origin.federate, &cause);
             }
             Message::Closed(origin, fault) => self.lose(origin.federate, &fault),
+            Message::Away(origin, is_away) => self.set_away(origin, is_away),
             Message::DatagramsBegun { federate, connection, most_direct_paths } => {
                 self.begin_datagrams(federate, connection, most_direct_paths);
             }
@@ -209,6 +213,9 @@ impl Execution {
             }
             Message::DatagramsEnded { federate, by } => self.end_datagrams(federate, by),
             Message::Model(answer) => drop(answer.send(self.federation.model().clone())),
+            Message::LookUp(question, answer) => {
+                drop(answer.send(self.federation.look_up(&question)))
+            }
             Message::Resume(federate, opening, done) => {
                 if self.resume(federate, opening) {
                     let _ = done.send(());
@@ -298,7 +305,7 @@ impl Execution {
                 federate.and_then(|it| self.links.get(self.federation.joined_as(it)))
             {
                 each.backlog_bytes = link.outbox.bytes() as u64;
-                each.connected = link.connection.is_some();
+                each.connected = link.is_connected();
             }
         }
         status
@@ -317,7 +324,10 @@ impl Execution {
     }
 
     fn end_if_deserted(&mut self) {
-        if matches!(self.lifetime, Lifetime::WhileJoined { .. }) && self.federation.is_empty() {
+        if matches!(self.lifetime, Lifetime::WhileJoined { .. })
+            && self.federation.is_empty()
+            && self.now >= self.lingers_until
+        {
             self.retire();
         }
     }

@@ -79,7 +79,7 @@ impl Links {
 
 /// What would have kept a link's backlog small.
 fn remedy(link: &Link, silence: Duration) -> &'static str {
-    if link.connection.is_none() {
+    if !link.is_connected() {
         "it was disconnected, and grace does not lift that limit: resume sooner"
     } else if link.quiet_for > silence / 2 {
         // A heartbeat is due at a third.

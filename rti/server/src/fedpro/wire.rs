@@ -1,0 +1,182 @@
+//! A connection by any of the four transports, as a stream of frames' bytes.
+
+use std::{
+    future::poll_fn,
+    io,
+    pin::{Pin, pin},
+    task::{Context, Poll, ready},
+};
+
+use bytes::{Buf, Bytes, BytesMut};
+use futures_util::{SinkExt, StreamExt};
+use muster_proto::MAX_BATCH_BYTES;
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
+    net::TcpStream,
+};
+use tokio_rustls::TlsAcceptor;
+use tokio_tungstenite::{
+    WebSocketStream, accept_async_with_config,
+    tungstenite::{Message, protocol::WebSocketConfig},
+};
+
+/// Neither can begin a frame, which would then be over 300 MiB long.
+const TLS_HANDSHAKE: u8 = 0x16;
+const HTTP_GET: u8 = b'G';
+const READ_BYTES: usize = 32 << 10;
+
+trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
+
+pub enum Wire {
+    Plain(Socket),
+    Web(Box<WebSocketStream<Socket>>),
+}
+
+pub struct Socket {
+    io: Box<dyn Io>,
+    /// It was read to tell the transport.
+    first: Option<u8>,
+    /// Read since the last whole WebSocket message, whose limit is not known at the handshake.
+    unframed: usize,
+    most_unframed: usize,
+}
+
+impl Wire {
+    /// Tells the transport by its first byte, and makes its handshakes.
+    pub async fn open(socket: TcpStream, tls: &TlsAcceptor) -> io::Result<Self> {
+        let mut socket = Socket::new(socket).await?;
+        if socket.first == Some(TLS_HANDSHAKE) {
+            socket = Socket::new(Box::pin(tls.accept(socket)).await?).await?;
+        }
+        if socket.first != Some(HTTP_GET) {
+            return Ok(Self::Plain(socket));
+        }
+        socket.most_unframed = 2 * READ_BYTES;
+        let config = WebSocketConfig::default()
+            .read_buffer_size(READ_BYTES)
+            .max_frame_size(Some(MAX_BATCH_BYTES))
+            .max_message_size(Some(MAX_BATCH_BYTES));
+        let web = Box::pin(accept_async_with_config(socket, Some(config))).await;
+        Ok(Self::Web(Box::new(web.map_err(io::Error::other)?)))
+    }
+
+    /// Appends what has come. The connection's end is an error.
+    pub fn poll_read(
+        &mut self,
+        context: &mut Context<'_>,
+        input: &mut BytesMut,
+        most_frame_bytes: usize,
+    ) -> Poll<io::Result<()>> {
+        let closed = || Poll::Ready(Err(io::Error::other("its connection closed")));
+        match self {
+            Self::Plain(socket) => {
+                if input.capacity() - input.len() < READ_BYTES / 4 {
+                    input.reserve(READ_BYTES);
+                }
+                if ready!(pin!(socket.read_buf(input)).poll(context))? == 0 {
+                    return closed();
+                }
+            }
+            Self::Web(web) => {
+                web.get_mut().most_unframed = most_frame_bytes + 2 * READ_BYTES;
+                let Some(message) = ready!(web.poll_next_unpin(context)) else { return closed() };
+                web.get_mut().unframed = 0;
+                match message.map_err(io::Error::other)? {
+                    Message::Binary(bytes) => input.extend_from_slice(&bytes),
+                    Message::Close(_) => return closed(),
+                    _ => {}
+                }
+            }
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    /// Takes some of `frames`. A WebSocket takes one whole frame, for a message of its own.
+    pub fn poll_write(
+        &mut self,
+        context: &mut Context<'_>,
+        frames: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        match self {
+            Self::Plain(socket) => Pin::new(socket).poll_write(context, frames),
+            Self::Web(web) => {
+                ready!(web.poll_ready_unpin(context)).map_err(io::Error::other)?;
+                let frame = &frames[..{ frames }.get_u32() as usize];
+                let sent = web.start_send_unpin(Message::Binary(Bytes::copy_from_slice(frame)));
+                Poll::Ready(sent.map(|()| frame.len()).map_err(io::Error::other))
+            }
+        }
+    }
+
+    pub fn poll_flush(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        match self {
+            Self::Plain(socket) => Pin::new(socket).poll_flush(context),
+            Self::Web(web) => web.poll_flush_unpin(context).map_err(io::Error::other),
+        }
+    }
+
+    /// Sends the last frames, and reads on until the federate closes: a socket that is closed with
+    /// unread input is reset, and the federate could lose them.
+    pub async fn part(mut self, mut frames: &[u8]) -> io::Result<()> {
+        while !frames.is_empty() {
+            frames.advance(poll_fn(|context| self.poll_write(context, frames)).await?);
+        }
+        let mut socket = match self {
+            Self::Plain(socket) => socket,
+            Self::Web(mut web) => {
+                WebSocketStream::close(&mut web, None).await.map_err(io::Error::other)?;
+                web.into_inner()
+            }
+        };
+        socket.shutdown().await?;
+        tokio::io::copy(&mut socket.io, &mut tokio::io::sink()).await.map(drop)
+    }
+}
+
+impl Socket {
+    async fn new(mut io: impl Io + 'static) -> io::Result<Self> {
+        let first = Some(io.read_u8().await?);
+        Ok(Self { io: Box::new(io), first, unframed: 0, most_unframed: usize::MAX })
+    }
+}
+
+impl AsyncRead for Socket {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        if buffer.remaining() > 0
+            && let Some(first) = self.first.take()
+        {
+            buffer.put_slice(&[first]);
+            return Poll::Ready(Ok(()));
+        }
+        if self.unframed > self.most_unframed {
+            return Poll::Ready(Err(io::Error::other("a WebSocket message is over the limit")));
+        }
+        let before = buffer.filled().len();
+        ready!(Pin::new(&mut self.io).poll_read(context, buffer))?;
+        self.unframed = self.unframed.saturating_add(buffer.filled().len() - before);
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for Socket {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.io).poll_write(context, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.io).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.io).poll_shutdown(context)
+    }
+}
