@@ -66,7 +66,11 @@ impl Process {
 
     /// A command that serves, and its address.
     pub fn listening(arguments: &str) -> (Self, String) {
-        let mut process = Self::spawn(&mut muster(&format!("{arguments} --listen 127.0.0.1:0")));
+        let mut command = muster(&format!("{arguments} --listen 127.0.0.1:0"));
+        if arguments.starts_with("rti") && !arguments.contains("--fedpro ") {
+            command.args(["--fedpro", "off"]);
+        }
+        let mut process = Self::spawn(&mut command);
         let line = process.lines.next().unwrap().unwrap();
         (process, line.strip_prefix("listening grpc ").unwrap().into())
     }

@@ -1,26 +1,31 @@
 //! `muster rti`
 
+mod fedpro;
+
 use std::{
     io::{self, Write},
     num::{NonZeroU8, NonZeroU16, NonZeroU32, NonZeroU64},
     path::PathBuf,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use muster_rti_server::{GrpcListener, Limits, Rti};
 use muster_sdk::DEFAULT_ADDRESS;
-use tokio::runtime;
+use tokio::{runtime, sync::watch, task::JoinSet};
 
+use self::fedpro::Fedpro;
 use crate::signals;
 
 /// With more, the longest grace would not fit in a join's reply.
 const MAX_PATIENCE: u32 = 5000;
+/// In place of an address.
+const OFF: &str = "off";
 
 #[derive(Args)]
 pub struct Serve {
-    /// Where to serve gRPC. Port 0 picks a free one. There is no access control, so think before
-    /// you leave loopback
+    /// Where to serve gRPC, or `off`. Port 0 picks a free one. There is no access control, so
+    /// think before you leave loopback
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     listen: String,
     /// Take no datagrams on the UDP port of the same number. All traffic then takes the streams,
@@ -55,6 +60,8 @@ pub struct Serve {
     /// The largest save that is written or read [default: 2GiB]
     #[arg(long, value_name = "BYTES", value_parser = byte_count)]
     snapshot_bytes: Option<NonZeroU64>,
+    #[command(flatten)]
+    fedpro: Fedpro,
 }
 
 impl Serve {
@@ -67,20 +74,52 @@ impl Serve {
                 .enable_all()
                 .build()?,
         };
-        let outcome = runtime.block_on(async {
-            let stop = signals::stop_requested()?;
-            let listener = listen(&self.listen).await?;
-            let listener = match self.advertised_datagram_port {
-                Some(port) => listener.advertising_datagram_port(port.get()),
-                None if self.no_datagrams => listener.without_datagrams(),
-                None => listener,
-            };
-            writeln!(io::stdout(), "listening grpc {}", listener.address())?;
-            Ok(listener.serve(rti, stop).await?)
-        });
+        let outcome = runtime.block_on(self.serve(rti));
         // A merge of large modules may still be running, and no one waits for it now.
         runtime.shutdown_background();
         outcome
+    }
+
+    async fn serve(&self, rti: Rti) -> Result<()> {
+        let stop = signals::stop_requested()?;
+        let (grpc, fedpro) = (self.grpc().await?, self.fedpro.listen().await?);
+        ensure!(
+            grpc.is_some() || !fedpro.is_empty(),
+            "nothing is served; give --listen or --fedpro an address"
+        );
+        let (stopping, mut listeners) = (watch::Sender::new(()), JoinSet::new());
+        let stopped = || {
+            let mut stopping = stopping.subscribe();
+            async move { drop(stopping.changed().await) }
+        };
+        let mut lines = String::new();
+        if let Some(listener) = grpc {
+            lines += &format!("listening grpc {}\n", listener.address());
+            listeners.spawn(listener.serve(rti.clone(), stopped()));
+        }
+        for listener in fedpro {
+            lines += &format!("listening fedpro {}\n", listener.address());
+            listeners.spawn(listener.serve(rti.clone(), stopped()));
+        }
+        // In one piece, since a script may close the pipe once it has read the first.
+        io::stdout().write_all(lines.as_bytes())?;
+        tokio::select! {
+            () = stop => drop(stopping),
+            Some(failed) = listeners.join_next() => return Ok(failed??),
+        }
+        Ok(listeners.join_all().await.into_iter().collect::<io::Result<()>>()?)
+    }
+
+    async fn grpc(&self) -> Result<Option<GrpcListener>> {
+        if self.listen == OFF {
+            return Ok(None);
+        }
+        let listener = listen(&self.listen).await?;
+        Ok(Some(match self.advertised_datagram_port {
+            Some(port) => listener.advertising_datagram_port(port.get()),
+            None if self.no_datagrams => listener.without_datagrams(),
+            None => listener,
+        }))
     }
 
     fn rti(&self) -> Result<Rti> {
