@@ -13,6 +13,7 @@ mod mapping;
 mod profiles;
 mod real_models;
 mod services;
+mod standard;
 mod support;
 mod viewpoints;
 mod why;

@@ -2,7 +2,7 @@
 
 use std::{
     future::poll_fn,
-    io,
+    io, mem,
     net::IpAddr,
     pin::Pin,
     sync::Arc,
@@ -59,6 +59,8 @@ pub struct Session {
     last_call: Option<u32>,
     unread_heartbeats: u32,
     owes_flush: bool,
+    /// Bytes have come, and none have gone since.
+    owes_acknowledgement: bool,
     is_terminating: bool,
     /// When the federate last gave a sign of life, or lost its connection.
     quiet_since: Instant,
@@ -81,6 +83,7 @@ impl Session {
             last_call: None,
             unread_heartbeats: 0,
             owes_flush: false,
+            owes_acknowledgement: false,
             is_terminating: false,
             quiet_since: Instant::now(),
             stranger_since: Instant::now(),
@@ -105,6 +108,7 @@ impl Session {
             tokio::spawn(late.refuse(seat.id, Status::InvalidSession));
         }
         drop(seat);
+        let was_asked = matches!(end, End::Terminated);
         let reason = match end {
             End::Terminated => {
                 outgoing.put(Type::SessionTerminated, |_| {});
@@ -120,9 +124,11 @@ impl Session {
             }
         };
         ambassador.leave(reason).await;
-        if let Some(visit) = visit {
-            let _ = timeout(PARTING, visit.wire.part(outgoing.unwritten())).await;
-        }
+        let Some(Visit { wire, .. }) = visit else { return };
+        let _ = match was_asked {
+            true => timeout(PARTING, wire.see_off(outgoing.unwritten())).await,
+            false => timeout(PARTING, wire.part(outgoing.unwritten())).await,
+        };
     }
 
     fn door(&self) -> &Arc<Door> {
@@ -140,6 +146,12 @@ impl Session {
         has_moved |= self.write(context, now);
         if self.is_terminating && self.ambassador.is_idle() {
             return Err(End::Terminated);
+        }
+        if self.ambassador.is_idle()
+            && mem::take(&mut self.owes_acknowledgement)
+            && let Some(visit) = &self.visit
+        {
+            visit.wire.acknowledge_now();
         }
         self.outgoing.settle(self.door().replay_share());
         if let Poll::Ready(resumption) = self.seat.resumptions.poll_recv(context) {
@@ -171,6 +183,7 @@ impl Session {
             }
             has_moved = true;
         }
+        self.owes_acknowledgement |= has_read;
         Ok(has_moved)
     }
 
@@ -225,6 +238,7 @@ impl Session {
             }
             has_written = true;
         };
+        self.owes_acknowledgement &= !has_written;
         // We are not reading, so taking what we send is the only sign of life that it can give.
         if self.ambassador.is_full() && (has_written || outcome.is_ready()) {
             self.quiet_since = now;

@@ -14,7 +14,7 @@ use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
     net::TcpStream,
 };
-use tokio_rustls::TlsAcceptor;
+use tokio_rustls::{TlsAcceptor, server::TlsStream};
 use tokio_tungstenite::{
     WebSocketStream, accept_async_with_config,
     tungstenite::{Message, protocol::WebSocketConfig},
@@ -25,8 +25,21 @@ const TLS_HANDSHAKE: u8 = 0x16;
 const HTTP_GET: u8 = b'G';
 const READ_BYTES: usize = 32 << 10;
 
-trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
+trait Io: AsyncRead + AsyncWrite + Send + Unpin {
+    fn tcp(&self) -> &TcpStream;
+}
+
+impl Io for TcpStream {
+    fn tcp(&self) -> &TcpStream {
+        self
+    }
+}
+
+impl Io for TlsStream<Socket> {
+    fn tcp(&self) -> &TcpStream {
+        self.get_ref().0.io.tcp()
+    }
+}
 
 pub enum Wire {
     Plain(Socket),
@@ -116,12 +129,31 @@ impl Wire {
         }
     }
 
+    /// Pitch's C++ client leaves Nagle's algorithm on. After a frame that gets no answer, its next
+    /// call would wait 40 ms for our delayed acknowledgement.
+    pub fn acknowledge_now(&self) {
+        let socket = match self {
+            Self::Plain(socket) => socket,
+            Self::Web(web) => web.get_ref(),
+        };
+        let _tcp = socket.io.tcp();
+        #[cfg(any(target_os = "linux", target_os = "android"))]
+        let _ = _tcp.set_quickack(true);
+    }
+
+    /// Sends the last frames, and lets the federate close first: Pitch's client logs an error if
+    /// we do.
+    pub async fn see_off(mut self, frames: &[u8]) -> io::Result<()> {
+        self.send(frames).await?;
+        loop {
+            poll_fn(|context| self.poll_read(context, &mut BytesMut::new(), 0)).await?;
+        }
+    }
+
     /// Sends the last frames, and reads on until the federate closes: a socket that is closed with
     /// unread input is reset, and the federate could lose them.
-    pub async fn part(mut self, mut frames: &[u8]) -> io::Result<()> {
-        while !frames.is_empty() {
-            frames.advance(poll_fn(|context| self.poll_write(context, frames)).await?);
-        }
+    pub async fn part(mut self, frames: &[u8]) -> io::Result<()> {
+        self.send(frames).await?;
         let mut socket = match self {
             Self::Plain(socket) => socket,
             Self::Web(mut web) => {
@@ -131,6 +163,13 @@ impl Wire {
         };
         socket.shutdown().await?;
         tokio::io::copy(&mut socket.io, &mut tokio::io::sink()).await.map(drop)
+    }
+
+    async fn send(&mut self, mut frames: &[u8]) -> io::Result<()> {
+        while !frames.is_empty() {
+            frames.advance(poll_fn(|context| self.poll_write(context, frames)).await?);
+        }
+        poll_fn(|context| self.poll_flush(context)).await
     }
 }
 

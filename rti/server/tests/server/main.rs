@@ -6,6 +6,7 @@ mod bad_input;
 mod bandwidth;
 mod data_folder;
 mod federations;
+mod fedpro;
 mod grpc;
 mod lanes;
 mod management;

@@ -1,0 +1,111 @@
+//! TLS, WebSocket and passwords.
+
+use std::sync::Arc;
+
+use bytes::BytesMut;
+use futures_util::{SinkExt, StreamExt};
+use muster_proto::fedpro::frame::{Header, Type};
+use muster_rti_server::{Rti, TlsIdentity};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, duplex};
+use tokio_rustls::{
+    TlsConnector,
+    rustls::{ClientConfig, RootCertStore, crypto::ring},
+};
+use tokio_tungstenite::{client_async, tungstenite::Message};
+
+use super::{
+    client::{Client, Io},
+    site::Site,
+};
+
+fn identity() -> (String, String, RootCertStore) {
+    let made = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
+    let mut roots = RootCertStore::empty();
+    roots.add(made.cert.der().clone()).unwrap();
+    (made.cert.pem(), made.signing_key.serialize_pem(), roots)
+}
+
+#[allow(deprecated, reason = "as in the server")]
+async fn encrypted(stream: impl Io, roots: RootCertStore) -> impl Io {
+    let config = ClientConfig::builder_with_provider(Arc::new(ring::default_provider()));
+    let config = config.with_safe_default_protocol_versions().unwrap();
+    let config = Arc::new(config.with_root_certificates(roots).with_no_client_auth());
+    TlsConnector::from(config).connect("localhost".try_into().unwrap(), stream).await.unwrap()
+}
+
+/// Like Pitch's client, it takes only messages that hold exactly one frame.
+async fn web(stream: impl Io + 'static) -> impl Io {
+    let (mut web, _) = client_async("ws://localhost/", stream).await.unwrap();
+    let ((near, mut far), mut input) = (duplex(1 << 24), BytesMut::new());
+    tokio::spawn(async move {
+        web.send(Message::text("ignored")).await.unwrap();
+        loop {
+            tokio::select! {
+                Ok(1..) = far.read_buf(&mut input) => {
+                    web.send(Message::Binary(input.split().freeze())).await.unwrap();
+                }
+                message = web.next() => {
+                    let Some(Ok(Message::Binary(frame))) = message else { break };
+                    assert_eq!(Header::peek(&frame, usize::MAX).unwrap().unwrap().1, frame.len());
+                    far.write_all(&frame).await.unwrap();
+                }
+            }
+        }
+    });
+    near
+}
+
+#[tokio::test]
+async fn one_port_takes_all_four_transports_and_a_session_moves_between_them() {
+    let (certificate, key, roots) = identity();
+    let identity = TlsIdentity::from_pem(certificate.as_bytes(), key.as_bytes()).unwrap();
+    let site = Site::with(Rti::default(), |it| it.identity = Some(identity)).await;
+    let mut sender = site.member("a").await;
+    sender.run("publishInteractionClass Note").await;
+    let stream = async |way| match way {
+        0 => Box::new(site.socket().await) as Box<dyn Io>,
+        1 => Box::new(encrypted(site.socket().await, roots.clone()).await),
+        2 => Box::new(web(site.socket().await).await),
+        _ => Box::new(web(encrypted(site.socket().await, roots.clone()).await).await),
+    };
+    let text = "x".repeat(300_000);
+    for way in 0..4 {
+        let mut client = Client::new(stream(way).await, site.names.clone()).opened().await;
+        client.run("connect => (false false SETTINGS_IGNORED _)").await;
+        let mut client = site.enrol(client, &format!("b{way}")).await;
+        client.run("subscribeInteractionClass Note\npublishInteractionClass Note").await;
+        client.run(&format!("sendInteraction Note [(Text {text})] _")).await;
+        client.switch_to(stream((way + 1) % 4).await);
+        sender.run(&format!("sendInteraction Note [(Text {text})] _")).await;
+        assert_eq!(client.resume(1).await, (0, client.sequence));
+        client.run(&format!("<- receiveInteraction Note [(Text {text})] _ reliable a _")).await;
+        client.run("resignFederationExecution NO_ACTION\ndisconnect").await;
+        client.send(Type::TerminateSession, &[]).await;
+        assert_eq!(client.next().await.unwrap().0.kind, Type::SessionTerminated);
+    }
+}
+
+#[test]
+fn an_identity_is_read_however_it_was_saved_and_a_wrong_one_says_why() {
+    let ((certificate, key, _), (_, other_key, _)) = (identity(), identity());
+    let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let read = |certificate: &str, key: &str| {
+        TlsIdentity::from_pem(certificate.as_bytes(), key.as_bytes()).err().map(|it| it.to_string())
+    };
+    assert_eq!(read(&saved(&certificate), &saved(&key)), None);
+    assert!(read(&key, &key).unwrap().contains("no certificate"));
+    assert!(read(&certificate, &certificate).unwrap().contains("no unencrypted private key"));
+    assert!(read(&certificate, &other_key).unwrap().contains("does not fit"));
+}
+
+#[tokio::test]
+async fn a_password_is_checked_at_the_connect() {
+    let site = Site::with(Rti::default(), |it| it.password = Some("pw".into())).await;
+    let lines = "connect => !Unauthorized
+        connectWithCredentials (HLAnoCredentials _) => !Unauthorized
+        connectWithCredentials (Badge #0000000200700077) => !InvalidCredentials
+        connectWithCredentials (HLAplainTextPassword #0000000200700078) => !InvalidCredentials
+        listFederationExecutions => !NotConnected
+        connectWithCredentials (HLAplainTextPassword #0000000200700077) => (false false * _)";
+    site.stranger().await.run(lines).await;
+}
