@@ -31,14 +31,14 @@ pub struct Player {
 /// Where a federate joins. The defaults join a running demo.
 #[derive(Args)]
 pub struct Seat {
-    /// The RTI. Of several, the first that answers
-    #[arg(long, value_name = "ADDR[,ADDR]", default_value = DEFAULT_ADDRESS)]
+    /// The RTI, as HOST:PORT or tls://HOST:PORT. Of several, the first that answers
+    #[arg(long, value_name = "ADDR[,ADDR]", env = "MUSTER_RTI", default_value = DEFAULT_ADDRESS)]
     pub rti: String,
     /// The federation, which is created if it does not exist
-    #[arg(long, value_name = "NAME", default_value = FEDERATION)]
+    #[arg(long, value_name = "NAME", env = "MUSTER_FEDERATION", default_value = FEDERATION)]
     pub federation: String,
     /// This federate's name, which is also a player's [default: one that the RTI picks]
-    #[arg(long)]
+    #[arg(long, env = "MUSTER_NAME")]
     pub name: Option<String>,
     #[command(flatten)]
     net: Net,

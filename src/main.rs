@@ -1,5 +1,6 @@
 //! The `muster` command line.
 
+mod account;
 mod admin;
 mod arena;
 mod bench;
@@ -9,12 +10,18 @@ mod demo;
 #[cfg(feature = "graphics")]
 mod display;
 mod fom;
+mod init;
+mod launch;
+mod new;
 mod observer;
+mod place;
 mod profiles;
+mod recording;
 mod rti;
 mod screen;
 mod signals;
 mod status;
+mod traffic;
 mod why;
 
 use std::{
@@ -24,7 +31,7 @@ use std::{
 };
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum, error::ErrorKind};
 use tokio::runtime;
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
@@ -37,6 +44,23 @@ use tracing_subscriber::{filter::Targets, prelude::*};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// The form of the log's lines
+    #[arg(
+        long,
+        global = true,
+        value_name = "FORM",
+        env = "MUSTER_LOG_FORMAT",
+        default_value = "text",
+        ignore_case = true,
+        help_heading = "Logging"
+    )]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
 }
 
 #[derive(Subcommand)]
@@ -45,6 +69,14 @@ enum Command {
     Demo(demo::Demo),
     /// Run the RTI
     Rti(rti::Serve),
+    /// Start an RTI, a federation and its federates from a file
+    Run(launch::Run),
+    /// Make a certificate, a first account and the settings of an RTI that other machines can join
+    Init(init::Init),
+    /// Manage who may log in to an RTI
+    Account(account::Accounts),
+    /// Make a crate with a model, a federate and a test
+    New(new::New),
     /// Join a match as a mecha, played by you or by a bot
     Mecha(arena::Mecha),
     /// Join a match as a coordinator of cells
@@ -66,6 +98,19 @@ enum Command {
     /// Steer a federation while it runs
     #[command(subcommand)]
     Admin(admin::Admin),
+    /// Print a federation's traffic, decoded
+    Watch(traffic::Watch),
+    /// Send an interaction
+    Send(traffic::Send),
+    /// Record a federation to a file
+    Record(recording::Record),
+    /// Play a recording, for observers and any other subscriber
+    Replay(recording::Replay),
+    /// Print the script by which a shell completes these commands
+    Completions { shell: clap_complete::Shell },
+    /// Ends the processes of a `muster run` that was killed
+    #[command(hide = true)]
+    Reap,
     /// Measure an RTI
     Bench(bench::Bench),
     /// One federate's process in `muster bench`
@@ -74,7 +119,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse().command) {
+    match rti::with_config(Cli::parse()).and_then(run) {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever read the output has seen enough.
         Err(error)
@@ -89,8 +134,9 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> Result<()> {
-    start_logging(if matches!(command, Command::Demo(_)) { Level::WARN } else { Level::INFO });
+fn run(Cli { command, log_format }: Cli) -> Result<()> {
+    let level = if matches!(command, Command::Demo(_)) { Level::WARN } else { Level::INFO };
+    start_logging(level, log_format);
     #[cfg(unix)]
     allow_more_sockets();
     match command {
@@ -106,9 +152,46 @@ fn run(command: Command) -> Result<()> {
         Command::Status(status) => status.run(),
         Command::Why(why) => why.run(),
         Command::Admin(admin) => admin.run(),
+        Command::Run(run) => run.run(),
+        Command::Init(init) => init.run(),
+        Command::Account(accounts) => accounts.run(),
+        Command::New(new) => new.run(),
+        Command::Watch(watch) => watch.run(),
+        Command::Send(send) => send.run(),
+        Command::Record(record) => record.run(),
+        Command::Replay(replay) => replay.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "muster", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
+        Command::Reap => {
+            muster_tools::launch::reap();
+            Ok(())
+        }
         Command::Bench(bench) => on_this_thread(bench.run()),
         Command::BenchFederate => muster_tools::bench::run_federate(),
     }
+}
+
+/// What is wrong with a command that a file holds, or with one option of the RTI's by itself.
+fn check_arguments(arguments: &[String]) -> Result<(), String> {
+    let words = ["muster"].into_iter().chain(arguments.iter().map(String::as_str));
+    let Err(error) = Cli::try_parse_from(words) else { return Ok(()) };
+    if arguments.first().is_some_and(|it| it == "rti")
+        && error.kind() == ErrorKind::MissingRequiredArgument
+    {
+        return Ok(());
+    }
+    let text = error.to_string();
+    let lines = text
+        .lines()
+        .map(str::trim)
+        .take_while(|it| !it.starts_with("Usage:") && !it.starts_with("For more"));
+    Err(Vec::from_iter(lines.filter(|it| !it.is_empty()))
+        .join(" ")
+        .trim_start_matches("error: ")
+        .into())
 }
 
 fn on_this_thread<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
@@ -133,12 +216,13 @@ fn allow_more_sockets() {
     }
 }
 
-fn start_logging(default: Level) {
+fn start_logging(default: Level, format: LogFormat) {
     let level = env::var("MUSTER_LOG").ok().and_then(|it| it.parse().ok()).unwrap_or(default);
-    let lines = tracing_subscriber::fmt::layer()
-        .with_writer(io::stderr)
-        .with_ansi(io::stderr().is_terminal())
-        .with_target(false);
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    let lines = match format {
+        LogFormat::Text => lines.with_ansi(io::stderr().is_terminal()).boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
     let ours = Targets::new().with_target("muster", level).with_default(Level::ERROR);
     tracing_subscriber::registry().with(lines).with(ours).init();
 }

@@ -1,6 +1,11 @@
 //! Ctrl-C and SIGTERM, which ask every long-running command to stop cleanly.
 
-use std::{io, process};
+use std::{
+    io, process,
+    sync::{Arc, OnceLock},
+    thread,
+    time::{Duration, Instant},
+};
 
 /// Listens from now on. The future completes at the first signal; a second ends the process.
 pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
@@ -13,6 +18,26 @@ pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
         process::exit(1);
     });
     Ok(async { drop(requested.await) })
+}
+
+/// For a command that has no runtime. It says whether a signal has come, or whether `duration` has
+/// passed since it was first asked.
+pub fn stop_after(duration: Option<Duration>) -> io::Result<impl Fn() -> bool + use<>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let (signal, stopped) =
+        (runtime.block_on(async { stop_requested() })?, Arc::new(OnceLock::new()));
+    let (flag, first_asked) = (stopped.clone(), OnceLock::new());
+    thread::spawn(move || {
+        runtime.block_on(async {
+            signal.await;
+            let _ = flag.set(());
+            std::future::pending::<()>().await
+        })
+    });
+    Ok(move || {
+        stopped.get().is_some()
+            || duration.is_some_and(|it| first_asked.get_or_init(Instant::now).elapsed() >= it)
+    })
 }
 
 #[cfg(unix)]

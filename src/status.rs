@@ -4,13 +4,14 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::Args;
-use muster_sdk::{DEFAULT_ADDRESS, FederationStatus, Rti};
+use muster_sdk::FederationStatus;
+
+use crate::place::Address;
 
 #[derive(Args)]
 pub struct Status {
-    /// The RTI
-    #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
-    rti: String,
+    #[command(flatten)]
+    address: Address,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -18,7 +19,7 @@ pub struct Status {
 
 impl Status {
     pub fn run(self) -> Result<()> {
-        let federations = Rti::at(&self.rti).federations().wait()?;
+        let federations = self.address.rti().federations().wait()?;
         let mut out = io::stdout().lock();
         if self.json {
             writeln!(out, "{:#}", serde_json::json!({ "federations": federations }))?;

@@ -7,8 +7,11 @@ use std::{
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use muster_sdk::{DEFAULT_ADDRESS, Exception, Rti, Wait};
+use muster_sdk::{Exception, Wait};
+use muster_tools::printable;
 use serde_json::json;
+
+use crate::place::Address;
 
 #[derive(Args)]
 pub struct Why {
@@ -20,9 +23,8 @@ pub struct Why {
     /// Only this federation. A question about an object needs it if there are several
     #[arg(long, value_name = "NAME")]
     federation: Option<String>,
-    /// The RTI
-    #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
-    rti: String,
+    #[command(flatten)]
+    address: Address,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -30,7 +32,7 @@ pub struct Why {
 
 impl Why {
     pub fn run(self) -> Result<()> {
-        let (rti, federation) = (Rti::at(&self.rti), self.federation.as_deref());
+        let (rti, federation) = (self.address.rti(), self.federation.as_deref());
         let refused = |refusal: Exception| anyhow!(printable(&refusal.to_string()));
         let (json, lines) = match (self.federate.as_deref(), &self.object) {
             (Some(federate), Some(object)) => {
@@ -68,9 +70,4 @@ fn roughly(waited: Duration) -> String {
         seconds @ 60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
         seconds => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
     }
-}
-
-/// Federates choose their own names, which must not steer the terminal.
-fn printable(text: &str) -> String {
-    text.escape_debug().to_string().replace("\\\"", "\"").replace("\\'", "'")
 }

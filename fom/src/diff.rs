@@ -177,13 +177,14 @@ fn classes(kind: Kind, tree: &Tree, parts: &mut Parts) {
     let mut part_of_class = Vec::with_capacity(tree.classes.len());
     for (class, row) in tree.classes.iter().enumerate() {
         let path = tree.written_path(kind, class);
-        let aspects = kind.pick(
+        let mut aspects = kind.pick(
             vec![
                 ("`on_owner_lost`", stated(&row.on_owner_lost)),
                 ("`handover`", stated(&row.handover)),
             ],
             delivery(&row.transportation, row.order).into(),
         );
+        aspects.push(("`open_to_observers`", stated(&row.open_to_observers)));
         parts.add(
             row.parent_index().and_then(|parent| part_of_class[parent]),
             format!("{} `{path}`", kind.class_noun()),

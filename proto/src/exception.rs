@@ -157,6 +157,8 @@ exception_kinds! {
         OutOfTurn
         /// A call that may not wait found too much waiting to be sent.
         OutboxFull
+        /// An operator's save or restore has not succeeded.
+        OperationFailed
     }
 }
 

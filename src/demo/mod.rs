@@ -20,7 +20,8 @@ use muster_arena::{
 use muster_sdk::DEFAULT_ADDRESS;
 use tokio::time::Instant;
 
-use self::{figures::Totals, players::Players, server::Server};
+pub use self::server::Server;
+use self::{figures::Totals, players::Players};
 use crate::{
     arena::{self, Player, Stop, parse_seconds},
     on_this_thread,
@@ -60,7 +61,10 @@ pub struct Demo {
     rti: Option<String>,
     /// Where the demo's own RTI listens [default: 127.0.0.1:15160, or a free port if that is taken]
     #[arg(long, value_name = "ADDR", conflicts_with = "rti")]
-    listen: Option<String>,
+    listen: Option<crate::rti::Listen>,
+    /// Let it listen beyond loopback, where anyone can then join and steer the match
+    #[arg(long, requires = "listen")]
+    insecure: bool,
     #[command(flatten)]
     net: arena::Net,
     #[command(flatten)]
@@ -95,9 +99,9 @@ impl Demo {
         let duties = self.duties.options(self.seed)?;
         let (address, server) = match &self.rti {
             Some(address) => (address.clone(), None),
-            None => {
-                Server::start(self.listen.clone()).await.map(|(at, server)| (at, Some(server)))?
-            }
+            None => Server::start(self.listen.clone(), self.insecure)
+                .await
+                .map(|(at, server)| (at, Some(server)))?,
         };
         if server.is_some() && !self.figures {
             writeln!(io::stdout(), "listening grpc {address}")?;

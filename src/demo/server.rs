@@ -1,4 +1,4 @@
-//! The demo's own RTI.
+//! The own RTI of a demo or a replay.
 
 use std::thread;
 
@@ -7,7 +7,10 @@ use muster_rti_server::{GrpcListener, Rti};
 use muster_sdk::DEFAULT_ADDRESS;
 use tokio::sync::oneshot;
 
-use crate::{on_this_thread, rti};
+use crate::{
+    on_this_thread,
+    rti::{Exposure, Listen},
+};
 
 /// It has a thread, so that a terminal that stalls does not stall it.
 pub struct Server {
@@ -16,16 +19,21 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn start(listen: Option<String>) -> Result<(String, Self)> {
+    pub async fn start(listen: Option<Listen>, is_insecure: bool) -> Result<(String, Self)> {
         let (tell_address, address) = oneshot::channel();
         let (stop, stopped) = oneshot::channel();
         let thread = thread::spawn(move || {
             on_this_thread(async {
                 let listener = match listen {
-                    Some(address) => rti::listen(&address).await?,
+                    Some(listen) => {
+                        let exposure = Exposure { is_insecure, ..Exposure::default() };
+                        let bound = listen
+                            .bind("--listen", exposure, async |it| GrpcListener::bind(it).await);
+                        bound.await?.context("the demo has to listen")?.with_guests(listen.guests)
+                    }
                     None => match GrpcListener::bind(DEFAULT_ADDRESS).await {
                         Ok(listener) => listener,
-                        Err(_) => rti::listen("127.0.0.1:0").await?,
+                        Err(_) => GrpcListener::bind("127.0.0.1:0").await?,
                     },
                 };
                 let _ = tell_address.send(listener.address().to_string());

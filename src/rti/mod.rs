@@ -1,40 +1,50 @@
 //! `muster rti`
 
 mod fedpro;
+mod listeners;
+mod security;
 
 use std::{
+    env,
     io::{self, Write},
     num::{NonZeroU8, NonZeroU16, NonZeroU32, NonZeroU64},
     path::PathBuf,
 };
 
 use anyhow::{Context, Result, ensure};
-use clap::Args;
-use muster_rti_server::{GrpcListener, Limits, Rti};
+use clap::{Args, Parser};
+use muster_rti_server::{ConsoleListener, GrpcListener, Limits, Rti};
 use muster_sdk::DEFAULT_ADDRESS;
+use muster_tools::settings::File;
 use tokio::{runtime, sync::watch, task::JoinSet};
 
-use self::fedpro::Fedpro;
-use crate::signals;
+use self::{fedpro::Fedpro, listeners::unless_taken, security::Guards};
+pub use self::{listeners::Listen, security::Exposure};
+use crate::{Cli, Command, check_arguments, signals};
 
 /// With more, the longest grace would not fit in a join's reply.
 const MAX_PATIENCE: u32 = 5000;
-/// In place of an address.
-const OFF: &str = "off";
 
 #[derive(Args)]
 pub struct Serve {
-    /// Where to serve gRPC, or `off`. Port 0 picks a free one. There is no access control, so
-    /// think before you leave loopback
+    /// A TOML file whose keys are these options. Those on the command line come first
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Where to serve gRPC, or `off`. Port 0 picks a free one. HOST:PORT=ROLE gives that role to
+    /// those who show no credentials
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
-    listen: String,
+    listen: Listen,
+    /// Where to serve the web console and /metrics, as for --listen [default: 127.0.0.1:15180]
+    #[arg(long, value_name = "ADDR")]
+    console: Option<Listen>,
     /// Take no datagrams on the UDP port of the same number. All traffic then takes the streams,
     /// and no one has a direct path
     #[arg(long)]
     no_datagrams: bool,
-    /// Tell federates to send datagrams to this port, if a router or a container forwards it here
-    #[arg(long, value_name = "PORT", conflicts_with = "no_datagrams")]
-    advertised_datagram_port: Option<NonZeroU16>,
+    /// Tell federates to send datagrams there, if a router or a container forwards them here.
+    /// Without a host, it is the one that each has connected to
+    #[arg(long, value_name = "[HOST]:PORT", conflicts_with = "no_datagrams", value_parser = advertised)]
+    advertise: Option<(String, u16)>,
     /// The folder for saves and service reports, which is made if it is missing. Without it,
     /// every save fails
     #[arg(long, value_name = "DIR")]
@@ -60,13 +70,42 @@ pub struct Serve {
     /// The largest save that is written or read [default: 2GiB]
     #[arg(long, value_name = "BYTES", value_parser = byte_count)]
     snapshot_bytes: Option<NonZeroU64>,
+    /// To all listeners together [default: 16384]
+    #[arg(long, value_name = "N")]
+    max_connections: Option<NonZeroU64>,
+    /// [default: 4096]
+    #[arg(long, value_name = "N")]
+    max_federations: Option<NonZeroU64>,
+    /// In each federation [default: 4096]
+    #[arg(long, value_name = "N")]
+    max_federates: Option<NonZeroU64>,
+    /// In each federation [default: 1000000]
+    #[arg(long, value_name = "N")]
+    max_objects: Option<NonZeroU64>,
+    /// Of each federate [default: 16384]
+    #[arg(long, value_name = "N")]
+    max_regions: Option<NonZeroU64>,
+    #[command(flatten)]
+    guards: Guards,
     #[command(flatten)]
     fedpro: Fedpro,
 }
 
+/// Reads the command line again, with the options that only the file of `--config` has.
+pub fn with_config(cli: Cli) -> Result<Cli> {
+    let Command::Rti(Serve { config: Some(path), .. }) = &cli.command else { return Ok(cli) };
+    let file = File::read(path)?;
+    let mut options = file.root()?.into_rti_options(&check_arguments);
+    file.finish()?;
+    let name_of = |option: &str| option.split('=').next().map(String::from);
+    let given = Vec::from_iter(env::args_os().filter_map(|it| name_of(&it.to_string_lossy())));
+    options.retain(|it| name_of(it).is_some_and(|name| !given.contains(&name)));
+    Ok(Cli::parse_from(env::args_os().chain(options.into_iter().map(Into::into))))
+}
+
 impl Serve {
     pub fn run(self) -> Result<()> {
-        let rti = self.rti()?;
+        let rti = self.rti()?.secured(self.guards.security()?);
         let runtime = match self.threads.get() {
             1 => runtime::Builder::new_current_thread().enable_all().build()?,
             more => runtime::Builder::new_multi_thread()
@@ -82,7 +121,9 @@ impl Serve {
 
     async fn serve(&self, rti: Rti) -> Result<()> {
         let stop = signals::stop_requested()?;
-        let (grpc, fedpro) = (self.grpc().await?, self.fedpro.listen().await?);
+        let (grpc, fedpro) =
+            (self.grpc().await?, self.fedpro.listen(self.guards.exposure()).await?);
+        let console = self.console().await?;
         ensure!(
             grpc.is_some() || !fedpro.is_empty(),
             "nothing is served; give --listen or --fedpro an address"
@@ -101,6 +142,10 @@ impl Serve {
             lines += &format!("listening fedpro {}\n", listener.address());
             listeners.spawn(listener.serve(rti.clone(), stopped()));
         }
+        if let Some(listener) = console {
+            lines += &format!("listening console {}\n", listener.address());
+            listeners.spawn(listener.serve(rti.clone(), stopped()));
+        }
         // In one piece, since a script may close the pipe once it has read the first.
         io::stdout().write_all(lines.as_bytes())?;
         tokio::select! {
@@ -111,15 +156,25 @@ impl Serve {
     }
 
     async fn grpc(&self) -> Result<Option<GrpcListener>> {
-        if self.listen == OFF {
-            return Ok(None);
-        }
-        let listener = listen(&self.listen).await?;
-        Ok(Some(match self.advertised_datagram_port {
-            Some(port) => listener.advertising_datagram_port(port.get()),
-            None if self.no_datagrams => listener.without_datagrams(),
-            None => listener,
+        let bind = async |it: &[_]| GrpcListener::bind(it).await;
+        let listener = self.listen.bind("--listen", self.guards.exposure(), bind).await?;
+        Ok(listener.map(|it| it.with_guests(self.listen.guests)).map(|listener| {
+            match &self.advertise {
+                Some((host, port)) => listener.advertising_datagrams_at(host, *port),
+                None if self.no_datagrams => listener.without_datagrams(),
+                None => listener,
+            }
         }))
+    }
+
+    async fn console(&self) -> Result<Option<ConsoleListener>> {
+        let Some(listen) = &self.console else {
+            let address = ConsoleListener::DEFAULT_ADDRESS;
+            return unless_taken(ConsoleListener::bind(address).await, address, "--console");
+        };
+        let bind = async |it: &[_]| ConsoleListener::bind(it).await;
+        let listener = listen.bind("--console", self.guards.exposure(), bind).await?;
+        Ok(listener.map(|it| it.with_guests(listen.guests)))
     }
 
     fn rti(&self) -> Result<Rti> {
@@ -138,18 +193,22 @@ impl Serve {
             (&mut limits.kept_bytes, self.kept_bytes),
             (&mut limits.held_bytes, self.held_bytes),
             (&mut limits.snapshot_bytes, self.snapshot_bytes),
+            (&mut limits.connections, self.max_connections),
+            (&mut limits.federations, self.max_federations),
+            (&mut limits.federates, self.max_federates),
+            (&mut limits.objects, self.max_objects),
+            (&mut limits.regions, self.max_regions),
         ] {
-            *limit = given.map_or(*limit, |bytes| bytes.get().try_into().unwrap_or(usize::MAX));
+            *limit = given.map_or(*limit, |it| it.get().try_into().unwrap_or(usize::MAX));
         }
         limits
     }
 }
 
-pub async fn listen(address: &str) -> Result<GrpcListener> {
-    let bound = GrpcListener::bind(address).await;
-    bound.with_context(|| {
-        format!("cannot listen on {address}; give another HOST:PORT with --listen")
-    })
+fn advertised(text: &str) -> Result<(String, u16), &'static str> {
+    let (host, port) = text.rsplit_once(':').unwrap_or(("", text));
+    let port: NonZeroU16 = port.parse().map_err(|_| "give HOST:PORT, or :PORT")?;
+    Ok((host.trim_matches(['[', ']']).into(), port.get()))
 }
 
 fn patience(text: &str) -> Result<NonZeroU32, String> {
@@ -180,8 +239,6 @@ fn byte_count(text: &str) -> Result<NonZeroU64, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use clap::Parser;
-
     use super::*;
 
     #[derive(Parser)]

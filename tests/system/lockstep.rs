@@ -11,7 +11,7 @@ const TEST: &str =
 
 /// The server, and the federates with their leader first.
 fn launch(folder: &Path, options: &[&str]) -> (Process, [Process; 3]) {
-    let mut server = muster("rti --listen 127.0.0.1:0 --fedpro off --data");
+    let mut server = muster("rti --listen 127.0.0.1:0 --fedpro off --console off --data");
     let mut server = Process::spawn(server.arg(folder.join("data")));
     let address = await_line(&mut server, "listening grpc ");
     let federates = ["red", "green", "blue"].map(|name| {

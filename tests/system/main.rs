@@ -10,6 +10,8 @@ mod layout;
 mod lockstep;
 #[cfg(feature = "graphics")]
 mod mapping;
+#[cfg(unix)]
+mod operating;
 mod profiles;
 mod real_models;
 mod services;

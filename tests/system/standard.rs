@@ -1,7 +1,6 @@
 //! `muster rti` for standard federates. `rti/server/tests` has the protocol itself.
 
 use std::{
-    fs,
     io::{Read, Write},
     net::{TcpListener, TcpStream},
 };
@@ -24,19 +23,25 @@ fn exchange(socket: &mut TcpStream, numbers: (u32, u64, u32), payload: &[u8]) ->
 }
 
 #[test]
-fn each_address_is_served_and_asks_for_the_password() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, "sesame\r\n").unwrap();
-    let mut command = muster("rti --listen off --fedpro 127.0.0.1:0,127.0.0.1:0");
-    let mut rti = Process::spawn(command.arg("--fedpro-password-file").arg(file.path()));
-    for line in rti.lines.by_ref().take(2) {
+fn each_address_is_served_with_its_own_role_for_guests() {
+    let folder = tempfile::tempdir().unwrap();
+    let in_folder = |arguments| {
+        let mut command = muster(arguments);
+        command.current_dir(&folder);
+        command
+    };
+    assert!(in_folder("account add ann --role operator").output().unwrap().status.success());
+    let flags =
+        "rti --listen off --fedpro 127.0.0.1:0,127.0.0.1:0=participant --accounts accounts.toml";
+    let mut rti = Process::spawn(in_folder(flags).args(["--console", "off"]));
+    for (is_refused, line) in [true, false].into_iter().zip(&mut rti.lines) {
         let line = line.unwrap();
         let mut socket =
             TcpStream::connect(line.strip_prefix("listening fedpro ").unwrap()).unwrap();
         let (session, status) = exchange(&mut socket, (0, 0, 1), &[0, 0, 0, 1]);
         assert_eq!(status, [0; 4]);
         let (_, response) = exchange(&mut socket, (1, session, 20), &[0x0a, 0]);
-        assert!(String::from_utf8_lossy(&response).contains("Unauthorized"));
+        assert_eq!(String::from_utf8_lossy(&response).contains("Unauthorized"), is_refused);
     }
 }
 

@@ -12,6 +12,9 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 pub fn muster(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_muster"));
     command.args(arguments.split(' ')).env("MUSTER_LOG", "error");
+    for name in ["RTI", "FEDERATION", "NAME", "START", "CREDENTIALS", "CREDENTIALS_FILE", "TRUST"] {
+        command.env_remove(format!("MUSTER_{name}"));
+    }
     command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
     command
 }
@@ -70,6 +73,9 @@ impl Process {
         if arguments.starts_with("rti") && !arguments.contains("--fedpro ") {
             command.args(["--fedpro", "off"]);
         }
+        if arguments.starts_with("rti") && !arguments.contains("--console ") {
+            command.args(["--console", "off"]);
+        }
         let mut process = Self::spawn(&mut command);
         let line = process.lines.next().unwrap().unwrap();
         (process, line.strip_prefix("listening grpc ").unwrap().into())
@@ -84,6 +90,16 @@ impl Process {
     pub fn signal(&self, signal: rustix::process::Signal) {
         rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal)
             .unwrap();
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Reads standard output up to a line that holds this text.
+    #[track_caller]
+    pub fn line_with(&mut self, text: &str) -> String {
+        self.lines.by_ref().map(Result::unwrap).find(|it| it.contains(text)).expect(text)
     }
 
     pub fn is_running(&mut self) -> bool {

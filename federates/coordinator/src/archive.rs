@@ -11,7 +11,10 @@ use muster_arena::{Board, Enlist, Parts};
 use muster_sdk::FederateHandle;
 use tracing::warn;
 
-use crate::profiles::{ProfileError, Profiles, Totals};
+use crate::{
+    holders::Holders,
+    profiles::{ProfileError, Profiles, Totals},
+};
 
 /// While the file cannot be written, the reports of so many matches wait.
 const MOST_UNRECORDED: usize = 256;
@@ -81,8 +84,9 @@ impl Archive {
     }
 
     /// Adds the scores so far to the players' totals, for every match that the cells tell of.
-    pub fn record(&self, board: &Board, world: u64) {
-        let reports = board.matches().into_iter().map(|it| ((world, it), Report::of(board, it)));
+    pub fn record(&self, board: &Board, world: u64, holders: &Holders) {
+        let reports =
+            board.matches().into_iter().map(|it| ((world, it), Report::of(board, it, holders)));
         drop(self.jobs.send(Job::Record(reports.filter(|(_, it)| it.hits() > 0).collect())));
     }
 
@@ -94,13 +98,18 @@ impl Archive {
 }
 
 impl Report {
-    fn of(board: &Board, number: u64) -> Self {
-        let results = board.scores(number).into_iter().map(|(name, score)| {
-            let [kills, deaths, hits, damage] =
-                [score.kills, score.deaths, score.hits, score.damage].map(u64::from);
-            (name.to_owned(), Totals { kills, deaths, hits, damage })
-        });
-        Self { results: results.collect(), is_over: board.is_over(number) }
+    /// Players that share an account add up.
+    fn of(board: &Board, number: u64, holders: &Holders) -> Self {
+        let mut results = BTreeMap::<_, Totals>::new();
+        for (name, score) in board.scores(number) {
+            let Some(holder) = holders.of_player(name) else { continue };
+            let totals = results.entry(holder.to_owned()).or_default();
+            totals.kills += u64::from(score.kills);
+            totals.deaths += u64::from(score.deaths);
+            totals.hits += u64::from(score.hits);
+            totals.damage += u64::from(score.damage);
+        }
+        Self { results: results.into_iter().collect(), is_over: board.is_over(number) }
     }
 
     fn hits(&self) -> u64 {

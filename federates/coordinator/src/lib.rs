@@ -13,6 +13,7 @@ mod coordinator;
 mod council;
 mod founding;
 mod gate;
+mod holders;
 mod judge;
 mod mechas;
 pub mod profiles;

@@ -95,8 +95,10 @@ impl Peer {
         federation: &str,
         options: Options,
     ) -> Result<Self, Failure> {
-        let mut federate = builder.federate_type("mecha").model::<Arena>().join(federation).await?;
+        let mut federate =
+            builder.awaits_start().federate_type("mecha").model::<Arena>().join(federation).await?;
         let (clock, mut lobby) = (federate.world_clock().await?, Lobby::default());
+        federate.start().await?;
         let request = Enlist { parts: options.parts, chosen: options.has_chosen_parts };
         let Admission { name, world, enlisted } = lobby.enlist(&mut federate, request).await?;
 

@@ -9,7 +9,7 @@ mod view;
 
 use std::{pin::pin, time::Duration};
 
-use muster_arena::{Arena, Cell, Failure, Mecha, World};
+use muster_arena::{Arena, Cell, Failure, Mecha, Playback, World};
 use muster_sdk::{Builder, Role, WorldClock, prelude::*};
 use tokio::time::{self, MissedTickBehavior};
 
@@ -32,6 +32,7 @@ impl Observer {
         let mut federate = builder.model::<Arena>().join(federation).await?;
         let (clock, all) =
             (federate.world_clock().await?, || Interest::everywhere().with_current_values());
+        federate.subscribe_with(Playback::ALL, all()).await?;
         federate.subscribe_with(World::ALL, all()).await?;
         federate.subscribe_with(Cell::ALL, all()).await?;
         federate.subscribe_with(Mecha::MOTION, all().at_most(MOTIONS_A_SECOND)).await?;

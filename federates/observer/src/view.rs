@@ -25,6 +25,8 @@ pub struct View {
     mechas: BTreeMap<ObjectHandle, (FederateHandle, BodyMotion)>,
     roster: Roster,
     tick: Tick,
+    /// Present while the match is a recording.
+    playback: Option<(ObjectHandle, (u64, u64, f64))>,
     /// The hits and kills of each match.
     scored: BTreeMap<u64, (u64, u64)>,
 }
@@ -98,14 +100,21 @@ impl View {
             } => {
                 self.mechas.extend(mecha.motion.map(|motion| (object, (producer, motion))));
             }
-            Event::Removed { object, .. } => drop(self.mechas.remove(&object)),
+            Event::Reflected { object, update: ArenaUpdate::Playback(ref it), .. } => {
+                self.playback = it.pace.map(|it| (object, (it.time, it.since, it.speed)));
+            }
+            Event::Removed { object, .. } => {
+                self.mechas.remove(&object);
+                self.playback.take_if(|it| it.0 == object);
+            }
             _ => {}
         }
         self.board.schedule().map(drop)
     }
 
     pub(crate) fn advance(&mut self, now: Duration) {
-        self.tick = rules::tick_at(now);
+        self.tick =
+            rules::tick_at(self.playback.map_or(now, |it| muster_scene::played_time(it.1, now)));
         for number in self.match_number().into_iter().flat_map(|it| [it - 1, it]) {
             let (hits, kills) = self.scored.entry(number).or_default();
             let scores = self.board.scores(number);

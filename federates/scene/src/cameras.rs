@@ -223,6 +223,11 @@ impl Cameras {
         self.ghosts.spawn(federate, Camera { name, kind, operator, ..Camera::default() });
     }
 
+    /// The scene's time has gone back, so the shots so far lie in its future.
+    pub(crate) fn rewind(&mut self) {
+        self.tracks.values_mut().for_each(|it| it.shots = Reel::default());
+    }
+
     pub(crate) fn show(&mut self, name: &str, shot: &Shot) {
         self.adopt(name, "");
         let Some(object) = self.mine(name) else { return };

@@ -59,6 +59,13 @@ pub mod model {
     muster_sdk::moving!(Body.motion: position, velocity, orientation);
 }
 
+/// Where a recording is at `now`, from the fields of its `PlaybackPace`.
+pub fn played_time((time, since, speed): (u64, u64, f64), now: Duration) -> Duration {
+    let played = now.saturating_sub(Duration::from_millis(since)).as_secs_f64() * speed;
+    Duration::from_millis(time)
+        .saturating_add(Duration::try_from_secs_f64(played).unwrap_or_default())
+}
+
 /// A time of the world clock as a `SceneTime`.
 pub fn millis(time: Duration) -> u64 {
     time.as_millis().try_into().unwrap_or(u64::MAX)

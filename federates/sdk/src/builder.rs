@@ -53,6 +53,7 @@ struct Choices {
     manual_saves: bool,
     time_type: Option<TimeType>,
     existing_only: bool,
+    start: Option<String>,
 }
 
 impl Federate<Dynamic> {
@@ -173,6 +174,13 @@ impl<M: Typing> Builder<M> {
         self
     }
 
+    /// Under `muster run`, holds the others' start back until this federate calls
+    /// [`start`](Federate::start). The signal is the synchronization point that `MUSTER_START` names.
+    pub fn awaits_start(mut self) -> Self {
+        self.choices.start = crate::remote::variable("MUSTER_START");
+        self
+    }
+
     /// Joins. If the federation does not exist and this federate has a model, it is created, and
     /// it then ends with its last federate.
     #[doc(alias = "connect", alias = "joinFederationExecution")]
@@ -188,6 +196,7 @@ impl<M: Typing> Builder<M> {
             resumable: grace_millis > 0,
             achieves_sync_points: !choices.manual_sync_points,
             answers_saves: !choices.manual_saves,
+            start: choices.start,
         }));
         Task::spawn(async move {
             let (modules, net) = (modules?, Net::new(choices.net, &choices.name));
@@ -210,6 +219,7 @@ impl<M: Typing> Builder<M> {
                 works_through_saves: !choices.manual_saves,
                 restore_notices: true,
                 host: host_name(),
+                json_values: false,
             };
             let (joined, ends) = driver::join(link.clone(), choices.rti.0, net, request).await?;
             let binding = read_model(&joined.model).and_then(M::bind);
@@ -230,7 +240,10 @@ impl<M: Typing> Builder<M> {
                     Net::new(choices.net, &reader.standing.name),
                 ));
             }
-            Ok(Federate::new(link, binding, reader, time_type, choices.manual_saves))
+            let mut federate =
+                Federate::new(link, binding, reader, time_type, choices.manual_saves);
+            federate.account = Some(joined.account).filter(|it| !it.is_empty());
+            Ok(federate)
         })
     }
 }

@@ -13,10 +13,13 @@ use std::{
 
 use bytes::Bytes;
 use muster_proto::{Exception, ExceptionKind::NotConnected, grpc::SoleLink};
-use tokio::{net::TcpStream, task};
+use tokio::task;
 use tokio_stream::Stream;
 
-use crate::transport::{REFUSED, no_rti};
+use crate::{
+    remote::{Socket, Target, no_rti},
+    transport::REFUSED,
+};
 
 pub type Calls = Pin<Box<dyn Stream<Item = Bytes> + Send>>;
 
@@ -32,7 +35,7 @@ pub struct Connection {
 }
 
 struct Shared {
-    link: SoleLink<TcpStream>,
+    link: SoleLink<Socket>,
     calls: Calls,
     heard_since_writing: bool,
 }
@@ -44,8 +47,9 @@ struct Writer {
 }
 
 impl Connection {
-    pub fn open(socket: TcpStream, address: &str, calls: Calls) -> Self {
-        let link = SoleLink::client(socket, address);
+    pub fn open(socket: Socket, target: &Target, calls: Calls) -> Self {
+        let (address, authorization) = (target.authority(), target.authorization.as_deref());
+        let link = SoleLink::client(socket, target.scheme(), address, authorization);
         let shared = Arc::new(Mutex::new(Shared { link, calls, heard_since_writing: false }));
         Self { shared, address: address.into(), is_rti: false, has_failed: false, wakers: None }
     }

@@ -32,6 +32,7 @@ pub type SendingTime = Option<Box<v1::SendingTime>>;
 /// Calls leave in the order in which they are made, and none blocks. To leave cleanly,
 /// [`resign`](Self::resign). A federate that is only dropped counts as lost.
 pub struct Federate<M: Typing = Dynamic> {
+    pub(crate) account: Option<String>,
     pub(crate) binding: Binding,
     pub(crate) link: Arc<Link>,
     pub(crate) reader: Reader<M>,
@@ -51,7 +52,17 @@ impl<M: Typing> Federate<M> {
         manual_saves: bool,
     ) -> Self {
         let (next_tag, next_time, told_of_loss) = Default::default();
-        Self { binding, link, reader, time_type, manual_saves, next_tag, next_time, told_of_loss }
+        Self {
+            account: None,
+            binding,
+            link,
+            reader,
+            time_type,
+            manual_saves,
+            next_tag,
+            next_time,
+            told_of_loss,
+        }
     }
 
     /// What the others know this federate by. A restore gives it the handle that it was saved with.
@@ -62,6 +73,11 @@ impl<M: Typing> Federate<M> {
     /// The name that it joined under, or after a restore, that it was saved under.
     pub fn name(&self) -> &str {
         &self.reader.standing.name
+    }
+
+    /// The account that it has logged in to.
+    pub fn account(&self) -> Option<&str> {
+        self.account.as_deref()
     }
 
     /// The type of the federation's logical time.

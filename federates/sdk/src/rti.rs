@@ -1,25 +1,59 @@
 //! An RTI as a whole, and the calls that need no federate.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use bytes::Bytes;
 use muster_fom::{MAX_SET_BYTES, Source};
 use muster_proto::{
     DEFAULT_ADDRESS, Exception,
     ExceptionKind::MessageTooLarge,
-    v1::{FomModule, WhyRequest},
+    v1::{FomModule, OperateRequest, WhyRequest, operate_request::Act},
 };
 
-use crate::{FederationStatus, Task, TimeType, Wait, transport::Transport};
+use crate::{
+    FederationStatus, Task, TimeType, Wait,
+    remote::{Remote, variable},
+    transport::Transport,
+};
 
-/// Where federates join. The default is [`DEFAULT_ADDRESS`].
+/// Where federates join. The default is what `MUSTER_RTI` says, or else [`DEFAULT_ADDRESS`].
+///
+/// ```no_run
+/// # use muster_sdk::prelude::*;
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let rti = Rti::at("tls://rti.example.org:15160")
+///     .trusting(std::fs::read("certificate.pem")?)
+///     .with_credentials(std::fs::read_to_string("ann.token")?);
+/// for federation in rti.federations().wait()? {
+///     println!("{} has {} federates", federation.name, federation.federates.len());
+/// }
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 pub struct Rti(pub(crate) Transport);
 
 impl Rti {
-    /// The RTI at `HOST:PORT`. Of several addresses with commas between, the first that answers.
+    /// The RTI at `HOST:PORT` or `tls://HOST:PORT`. Of several addresses with commas between, the
+    /// first that answers.
     pub fn at(addresses: &str) -> Self {
-        Self(Transport::Grpc(addresses.into()))
+        Self(Transport::Grpc(Remote { addresses: addresses.into(), ..Remote::default() }.into()))
+    }
+
+    /// Logs in with a token, or with `ACCOUNT:PASSWORD`. The default is what `MUSTER_CREDENTIALS`
+    /// holds, or else the first line of the file that `MUSTER_CREDENTIALS_FILE` names.
+    ///
+    /// They go unencrypted only to this machine, or to an address that begins with `http://`.
+    #[must_use]
+    pub fn with_credentials(self, credentials: impl Into<String>) -> Self {
+        self.change(|remote| remote.credentials = Some(credentials.into()))
+    }
+
+    /// Trusts these certificates alone, given as PEM. The default is the file that `MUSTER_TRUST`
+    /// names, or else those that the system trusts.
+    #[must_use]
+    pub fn trusting(self, certificates: impl Into<Vec<u8>>) -> Self {
+        self.change(|remote| remote.trusted = Some(certificates.into()))
     }
 
     /// A new RTI inside this process, with no socket. Its clones reach the same federations.
@@ -51,7 +85,28 @@ impl Rti {
     #[doc(alias = "destroyFederationExecution")]
     pub fn destroy_federation(&self, name: &str) -> Task<()> {
         let (transport, name) = (self.0.clone(), name.into());
-        Task::spawn(async move { transport.destroy(name).await })
+        Task::spawn(async move { transport.destroy(name, false).await })
+    }
+
+    /// Destroys a federation, and evicts whoever is joined. It takes an operator, as do the next four.
+    pub fn end_federation(&self, name: &str) -> Task<()> {
+        let (transport, name) = (self.0.clone(), name.into());
+        Task::spawn(async move { transport.destroy(name, true).await })
+    }
+
+    /// Ends a federate's membership, as if it had been lost.
+    pub fn evict(&self, federation: &str, federate: &str) -> Task<()> {
+        self.operate(federation, Act::Evict(federate.into()))
+    }
+
+    /// Saves a federation without joining it, and is done when the save has been written.
+    pub fn save(&self, federation: &str, label: &str) -> Task<()> {
+        self.operate(federation, Act::Save(label.into()))
+    }
+
+    /// Restores a federation without joining it, and is done when all have restored.
+    pub fn restore(&self, federation: &str, label: &str) -> Task<()> {
+        self.operate(federation, Act::Restore(label.into()))
     }
 
     /// Stops or restarts the traffic of an object class or an interaction class, and of its
@@ -92,11 +147,26 @@ impl Rti {
             (self.0.clone(), question(federation, Some(federate), Some(object)));
         Task::spawn(async move { Ok(transport.why(request).await?.causes) })
     }
+
+    fn operate(&self, federation: &str, act: Act) -> Task<()> {
+        let transport = self.0.clone();
+        let request = OperateRequest { federation: federation.into(), act: Some(act) };
+        Task::spawn(async move { transport.operate(request).await })
+    }
+
+    fn change(mut self, change: impl FnOnce(&mut Remote)) -> Self {
+        match &mut self.0 {
+            Transport::Grpc(remote) => change(Arc::make_mut(remote)),
+            #[cfg(feature = "embedded")]
+            Transport::Embedded(_) => {}
+        }
+        self
+    }
 }
 
 impl Default for Rti {
     fn default() -> Self {
-        Self::at(DEFAULT_ADDRESS)
+        Self::at(variable("MUSTER_RTI").as_deref().unwrap_or(DEFAULT_ADDRESS))
     }
 }
 
@@ -127,7 +197,7 @@ impl From<&Rti> for Rti {
 impl fmt::Debug for Rti {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Transport::Grpc(addresses) => write!(f, "Rti::at({addresses:?})"),
+            Transport::Grpc(remote) => write!(f, "Rti::at({:?})", remote.addresses),
             #[cfg(feature = "embedded")]
             Transport::Embedded(_) => f.write_str("Rti::embedded()"),
         }

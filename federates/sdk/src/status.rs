@@ -32,6 +32,8 @@ pub struct Member {
     pub federate_type: String,
     /// The role that it joined in.
     pub role: Role,
+    /// The account that it has logged in to, which the RTI has checked.
+    pub account: Option<String>,
 }
 
 /// A federation at one moment.
@@ -87,6 +89,7 @@ impl Member {
                 v1::Role::Observer => Role::Observer,
             },
             name: member.name,
+            account: Some(member.account).filter(|it| !it.is_empty()),
             federate_type: member.federate_type,
         }
     }

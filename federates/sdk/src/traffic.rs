@@ -30,6 +30,8 @@ pub struct Traffic {
     pub unread: u64,
     /// Best-effort interactions that the [budget](crate::Builder::send_budget) had no room for.
     pub over_budget: u64,
+    /// Updates that have replaced values which waited at the RTI, since this federate was behind.
+    pub collapsed: u64,
     /// Whether datagrams reach the RTI now. If not, everything takes the stream.
     pub has_datagrams: bool,
     /// The peers that are reached directly now.

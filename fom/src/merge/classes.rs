@@ -185,6 +185,7 @@ impl Merger<'_> {
         if known.order.is_none()
             && known.on_owner_lost.is_none()
             && known.handover.is_none()
+            && known.open_to_observers.is_none()
             && known.details.iter().next().is_none()
         {
             known.name.place = new.name.place.clone();
@@ -198,6 +199,11 @@ impl Merger<'_> {
         );
         both.settle(origins.of(class, "`handover`"), &mut known.handover, new.handover);
         if !known.builtin {
+            both.settle(
+                origins.of(class, "`open_to_observers`"),
+                &mut known.open_to_observers,
+                new.open_to_observers,
+            );
             both.settle_name("transportation", &mut known.transportation, new.transportation);
             both.settle(origins.of(class, "order"), &mut known.order, new.order);
             known.details.absorb(new.details);

@@ -59,6 +59,8 @@ item! {
         on_owner_lost: Option<OnOwnerLost>;
         /// The policy that it, or its nearest ancestor that does, states. None is as on request.
         handover: Option<Handover>;
+        /// Whether those who may only observe can publish it.
+        is_open_to_observers: bool;
         /// Whether it belongs to the management object model.
         is_management: bool;
     }
@@ -105,6 +107,8 @@ item! {
         transportation: TransportationHandle;
         /// How it is ordered by default.
         order: Order;
+        /// Whether those who may only observe can publish it.
+        is_open_to_observers: bool;
         /// Whether it belongs to the management object model.
         is_management: bool;
     }

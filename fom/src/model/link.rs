@@ -106,6 +106,9 @@ fn object_classes(tables: &Tables) -> Result<Vec<ObjectClass>, Error> {
             ),
             on_owner_lost: row.on_owner_lost.or(parent.and_then(ObjectClass::on_owner_lost)),
             handover: row.handover.or(parent.and_then(ObjectClass::handover)),
+            is_open_to_observers: row
+                .open_to_observers
+                .unwrap_or(parent.is_some_and(ObjectClass::is_open_to_observers)),
             is_management: tree.is_management(index),
         });
     }
@@ -143,6 +146,9 @@ fn interaction_classes(tables: &Tables) -> Result<Vec<InteractionClass>, Error> 
             dimensions: inherit(parent.map(InteractionClass::dimensions), dimensions(tables, row)?),
             transportation: transportation(tables, row.transportation.as_ref())?,
             order: row.order.unwrap_or_default(),
+            is_open_to_observers: row
+                .open_to_observers
+                .unwrap_or(parent.is_some_and(InteractionClass::is_open_to_observers)),
             is_management: tree.is_management(index),
         });
     }

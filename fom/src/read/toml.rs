@@ -148,6 +148,7 @@ impl Reader<'_> {
             parent = self.module.declare(kind, parent, scaffolding, Vec::new());
         }
         class.dimensions = self.strings(keys.take("dimensions"));
+        class.open_to_observers = self.flag(keys.take("open_to_observers"));
         match kind {
             Kind::Interaction => (class.transportation, class.order) = self.delivery(&mut keys),
             Kind::Object => {

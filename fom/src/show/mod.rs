@@ -67,6 +67,7 @@ fn class_traits(row: &Class) -> Vec<String> {
     }
     traits.extend(row.handover.map(|policy| format!("handover {policy}")));
     traits.extend(row.on_owner_lost.map(|policy| format!("on owner lost, {policy}")));
+    traits.extend((row.open_to_observers == Some(true)).then(|| "open to observers".to_owned()));
     traits
 }
 

@@ -114,6 +114,8 @@ pub(crate) struct Class {
     pub on_owner_lost: Option<OnOwnerLost>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub handover: Option<Handover>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_to_observers: Option<bool>,
     #[serde(skip_serializing_if = "is_false")]
     pub builtin: bool,
     #[serde(skip)]

@@ -126,6 +126,10 @@ impl Losses {
         for class in objects.classes.iter().filter(|class| class.handover.is_some()) {
             self.note("`handover`", &class.name);
         }
+        let classes = objects.classes.iter().chain(&tables.interactions.classes);
+        for class in classes.filter(|class| class.open_to_observers.is_some()) {
+            self.note("`open_to_observers`", &class.name);
+        }
     }
 
     fn note_directed_interactions(&mut self, objects: &Tree) {

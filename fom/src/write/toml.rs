@@ -357,6 +357,7 @@ fn class_pairs(row: &Class) -> Vec<Pair> {
     }
     pairs.extend(row.handover.map(|policy| pair("handover", word(policy))));
     pairs.extend(row.on_owner_lost.map(|policy| pair("on_owner_lost", word(policy))));
+    pairs.extend(row.open_to_observers.map(|is_open| pair("open_to_observers", is_open)));
     for directed in &row.directed_interactions {
         pairs.push(pair(
             &format!("directed_interactions.{}", key(&directed.name)),

@@ -64,6 +64,7 @@ wire_as_protobuf!(
     CreateFederationExecutionRequest,
     DestroyFederationExecutionRequest,
     ListFederationExecutionsRequest,
+    OperateRequest,
     SwitchClassRequest,
     WhyRequest,
     Reply

@@ -15,6 +15,7 @@ impl Federation {
     ) -> Result<Option<Outcome>> {
         use Service as S;
 
+        self.federate(from).link.principal.authorize_call(&service)?;
         self.require_in_service(from, &service)?;
         match service {
             S::UpdateAttributeValues(call) => sent(self.update(from, call)),

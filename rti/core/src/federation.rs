@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Delivery, Input, Settings, Storage,
+    inspection::History,
     management::Management,
     outbox::Outbox,
     routing::InteractionRoute,
@@ -19,8 +20,8 @@ use crate::{
     services::{Directed, SwitchedOff, SynchronizationPoints},
     state::{
         Declarations, Direct, Federate, HandoverRequests, InteractionPublication,
-        InteractionSubscription, Names, Objects, Paces, Publication, Regions, Room, Subscribers,
-        Subscription, TimeIndex, TimeScale,
+        InteractionSubscription, NO_ONE, Names, Objects, Paces, Publication, Regions, Room,
+        Subscribers, Subscription, TimeIndex, TimeScale,
     },
 };
 
@@ -133,6 +134,7 @@ fields! {
         /// Those for whom `has_more_for` may have become true, until they are polled.
         newly_owed: BTreeSet<FederateHandle>,
         direct: Direct,
+        history: History,
         saving: Saving,
         seats: Seats,
         outbox: Outbox,
@@ -194,6 +196,11 @@ impl Federation {
     /// The next thing to write or to read. Drain them after each [`handle`](Self::handle).
     pub fn poll_storage(&mut self) -> Option<Storage> {
         self.saving.storage.pop_front()
+    }
+
+    /// How the save or the restore that an operator asked for has ended. A failure is in words.
+    pub fn poll_outcome(&mut self) -> Option<Result<(), String>> {
+        self.saving.operators_outcome.take()
     }
 
     /// Whether adoptions, discoveries or current values wait for [`Input::Continue`].
@@ -306,6 +313,8 @@ impl Federation {
                 self.require_no_restore()?;
                 self.switch_class(&class, on)?;
             }
+            Input::Save { label } => self.request_save(NO_ONE, v1::Save { label, time: None })?,
+            Input::Restore { label } => self.request_restore(NO_ONE, v1::Label { label })?,
             Input::Written(outcome) => self.snapshot_written(outcome),
             Input::Read(outcome) => self.snapshot_read(outcome),
         }

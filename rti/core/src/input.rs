@@ -76,6 +76,16 @@ pub enum Input {
         /// Whether its traffic flows.
         on: bool,
     },
+    /// An operator asks for a save. See [`poll_outcome`](crate::Federation::poll_outcome).
+    Save {
+        /// Any text.
+        label: String,
+    },
+    /// An operator asks for a restore, whose outcome comes in the same way.
+    Restore {
+        /// That of the save.
+        label: String,
+    },
     /// The outcome of a [`Storage::Write`](crate::Storage::Write). A failure is given in words.
     Written(Result<(), String>),
     /// The outcome of a [`Storage::Read`](crate::Storage::Read). Reads are answered in order.

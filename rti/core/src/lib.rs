@@ -23,6 +23,7 @@ mod dispatch;
 mod federation;
 mod guards;
 mod input;
+mod inspection;
 mod limits;
 mod lineage;
 mod management;
@@ -38,6 +39,7 @@ mod why;
 
 pub use federation::Federation;
 pub use input::Input;
+pub use inspection::View;
 pub use modules::{check_management_module, merge_modules};
 pub use outbox::Delivery;
 pub use principal::Principal;

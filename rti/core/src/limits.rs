@@ -1,17 +1,14 @@
-//! Ceilings on what federates can make a federation hold. `docs/services.md` lists them.
+//! Ceilings on what federates can make a federation hold. `docs/operating.md` lists them.
 
 use bytes::Bytes;
 
-use crate::Result;
+use crate::{Result, Settings};
 
-pub(crate) const FEDERATES: Limit = Limit(4_096, "federates in a federation");
-pub(crate) const OBJECTS: Limit = Limit(1_000_000, "objects in a federation");
 pub(crate) const SYNCHRONIZATION_POINTS: Limit = Limit(1_024, "open synchronization points");
 pub(crate) const RESERVED_NAMES: Limit = Limit(100_000, "names reserved by one federate");
-pub(crate) const REGIONS: Limit = Limit(16_384, "regions of one federate");
 pub(crate) const SUBSCRIBED_REGIONS: Limit =
     Limit(32_768, "pairs of a class and a region in one federate's subscriptions");
-pub(crate) const REGIONS_IN_A_CALL: Limit = Limit(REGIONS.0, "regions in one call");
+pub(crate) const REGIONS_IN_A_CALL: Limit = Limit(16_384, "regions in one call");
 pub(crate) const REGIONS_OF_AN_OBJECT: Limit =
     Limit(64, "regions that one federate associates with one object");
 pub(crate) const DIMENSIONS: Limit = Limit(32, "dimensions of a region");
@@ -25,6 +22,18 @@ pub(crate) const HANDOVER_BYTES: Limit = Limit(60 << 20, "bytes of values in one
 pub(crate) const REPEATED_TAG_BYTES: Limit =
     Limit(16 << 20, "bytes in the copies of a tag that goes out once for each instance");
 const KEPT_TAG_BYTES: Limit = Limit(65_536, "bytes in a tag that the RTI has to keep");
+
+pub(crate) fn federates(settings: &Settings) -> Limit {
+    Limit(settings.federates, "federates in a federation")
+}
+
+pub(crate) fn objects(settings: &Settings) -> Limit {
+    Limit(settings.objects, "objects in a federation")
+}
+
+pub(crate) fn regions(settings: &Settings) -> Limit {
+    Limit(settings.regions, "regions of one federate")
+}
 
 /// A ceiling, and what it counts.
 pub(crate) struct Limit(usize, &'static str);

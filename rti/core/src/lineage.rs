@@ -10,6 +10,7 @@ pub(crate) trait Class: Copy + Ord {
     fn children(self, model: &Model) -> &[Self];
     fn dimensions(self, model: &Model) -> &[DimensionHandle];
     fn path(self, model: &Model) -> &str;
+    fn is_open_to_observers(self, model: &Model) -> bool;
 
     /// This class, then its superclasses up to the root.
     fn lineage(self, model: &Model) -> impl Iterator<Item = Self> {
@@ -50,6 +51,10 @@ macro_rules! class_tree {
 
             fn path(self, model: &Model) -> &str {
                 model.$look_up(self).map_or("", |class| class.path())
+            }
+
+            fn is_open_to_observers(self, model: &Model) -> bool {
+                model.$look_up(self).is_some_and(|class| class.is_open_to_observers())
             }
         }
     };

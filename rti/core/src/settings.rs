@@ -14,6 +14,12 @@ pub struct Settings {
     pub kept_bytes: usize,
     /// How much may wait for one federate to advance or to finish saving, before sends to it fail.
     pub held_bytes: usize,
+    /// How many federates may be joined.
+    pub federates: usize,
+    /// How many objects there may be.
+    pub objects: usize,
+    /// How many regions one federate may have.
+    pub regions: usize,
     /// The type of the federation's logical time.
     pub time_type: TimeType,
 }
@@ -24,6 +30,9 @@ impl Default for Settings {
             patience: NonZeroU32::MIN,
             kept_bytes: 1 << 30,
             held_bytes: 32 << 20,
+            federates: 4_096,
+            objects: 1_000_000,
+            regions: 16_384,
             time_type: TimeType::Float64,
         }
     }

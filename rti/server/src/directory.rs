@@ -4,7 +4,7 @@ use std::{
     fmt::Display,
     sync::{
         Arc, Mutex, MutexGuard, OnceLock, PoisonError,
-        atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
+        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst},
     },
     time::Duration,
 };
@@ -13,8 +13,8 @@ use dashmap::{DashMap, Entry};
 use muster_proto::{
     Exception,
     ExceptionKind::{
-        FederateNotExecutionMember, FederationExecutionAlreadyExists,
-        FederationExecutionDoesNotExist, IllegalName, LimitExceeded, NotConnected,
+        FederateNotExecutionMember, FederationExecutionAlreadyExists, IllegalName, LimitExceeded,
+        NotConnected,
     },
     FederateHandle,
     v1::DatagramOffer,
@@ -36,6 +36,7 @@ pub struct Directory {
     pub limits: Limits,
     pub budget: Arc<Budget>,
     pub store: Arc<Store>,
+    pub connections: AtomicUsize,
     federations: DashMap<String, Mailbox>,
     links: DashMap<Uuid, (Mailbox, FederateHandle)>,
     endings: Mutex<Endings>,
@@ -56,6 +57,7 @@ impl Directory {
             budget: Budget::new(limits.budget_bytes),
             limits,
             store,
+            connections: AtomicUsize::new(0),
             federations: DashMap::new(),
             links: DashMap::new(),
             endings: Mutex::default(),
@@ -84,21 +86,8 @@ impl Directory {
         Ok(entry.insert(Execution::spawn(name, charter, self.clone())).clone())
     }
 
-    pub fn find(&self, name: &str) -> Result<Mailbox, Exception> {
-        let found = self.federations.get(name).map(|mailbox| mailbox.clone());
-        found.ok_or_else(|| {
-            let others = some_of(&self.names());
-            let details = format!("there is no federation {name:.256?}; this RTI has {others}");
-            Exception::new(FederationExecutionDoesNotExist, details)
-        })
-    }
-
-    /// Those of all federations, in the order of their names, or of the one that is named.
-    pub fn mailboxes(&self, only: Option<&str>) -> Result<Vec<Mailbox>, Exception> {
-        match only {
-            Some(name) => Ok(vec![self.find(name)?]),
-            None => Ok(self.names().iter().filter_map(|name| self.find(name).ok()).collect()),
-        }
+    pub fn find(&self, name: &str) -> Option<Mailbox> {
+        self.federations.get(name).map(|mailbox| mailbox.clone())
     }
 
     pub fn names(&self) -> Vec<String> {

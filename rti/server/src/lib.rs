@@ -2,7 +2,8 @@
 //!
 //! An [`Rti`] holds federations, each owned by one task. [`Rti::link`] connects a federate by any
 //! transport that carries batches, and [`GrpcListener`] is one such transport.
-//! [`FedproListener`] lets standard HLA federates into the same federations.
+//! [`FedproListener`] lets standard HLA federates into the same federations, [`ConsoleListener`]
+//! shows them in a browser, and [`Rti::secured`] guards all three.
 //!
 //! ```no_run
 //! # async fn serve() -> std::io::Result<()> {
@@ -13,27 +14,36 @@
 //! # }
 //! ```
 
+mod access;
 mod bandwidth;
 mod budget;
 mod connection;
+mod console;
 mod datagrams;
 mod directory;
 mod endings;
 mod execution;
 mod fedpro;
 mod grpc;
+mod json_values;
 mod limits;
 mod link;
 mod links;
+mod operating;
 mod outbox;
 mod rti;
 mod sockets;
-mod sole_link;
 mod store;
+mod tls;
 mod why;
 mod world_clock;
 
-pub use fedpro::{FedproListener, FedproSettings, TlsIdentity};
+#[doc(hidden)]
+pub use access::{Account, AccountsEditor};
+pub use access::{Accounts, Role, Security};
+pub use console::ConsoleListener;
+pub use fedpro::{FedproListener, FedproSettings};
 pub use grpc::GrpcListener;
 pub use limits::Limits;
 pub use rti::Rti;
+pub use tls::TlsIdentity;

@@ -38,6 +38,14 @@ pub struct Limits {
     pub bytes_per_second: Option<NonZeroU64>,
     /// How many federations may exist at once.
     pub federations: usize,
+    /// How many connections all listeners may have together.
+    pub connections: usize,
+    /// How many federates one federation may have.
+    pub federates: usize,
+    /// How many objects one federation may have.
+    pub objects: usize,
+    /// How many regions one federate may have.
+    pub regions: usize,
 }
 
 impl Default for Limits {
@@ -55,6 +63,10 @@ impl Default for Limits {
             snapshot_bytes: 2 << 30,
             bytes_per_second: None,
             federations: 4096,
+            connections: 16_384,
+            federates: Settings::default().federates,
+            objects: Settings::default().objects,
+            regions: Settings::default().regions,
         }
     }
 }
@@ -76,6 +88,8 @@ impl Limits {
         let mut settings = Settings::default();
         (settings.patience, settings.kept_bytes) = (self.patience, self.kept_bytes);
         (settings.held_bytes, settings.time_type) = (self.held_bytes, time_type);
+        (settings.federates, settings.objects) = (self.federates, self.objects);
+        settings.regions = self.regions;
         settings
     }
 

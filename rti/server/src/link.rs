@@ -15,6 +15,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     Limits,
+    access::User,
     bandwidth::Meter,
     budget::{Account, Budget},
     connection::{Connection, Far, Opening},
@@ -28,6 +29,8 @@ use crate::{
 pub struct Terms {
     pub name: String,
     pub role: Role,
+    pub user: Arc<User>,
+    pub takes_json: bool,
     pub grace: Duration,
     pub bytes_per_second: Option<NonZeroU64>,
     /// It is void once the link has ended.
@@ -71,6 +74,16 @@ pub struct Link {
     granted: u64,
     owes_flow: bool,
     clock_probe: u64,
+    pub gauges: Gauges,
+}
+
+/// What is measured for operators.
+#[derive(Default)]
+pub struct Gauges {
+    pub call_bytes: u64,
+    pub round_trip: Option<Duration>,
+    owes_ping: bool,
+    told_collapsed: u64,
 }
 
 /// A call in its turn. A fault in its content is answered, and the link goes on.
@@ -112,6 +125,7 @@ impl Link {
             granted: 0,
             owes_flow: false,
             clock_probe: 0,
+            gauges: Gauges::default(),
             datagrams: None,
         };
         link.attach(opening);
@@ -141,7 +155,7 @@ impl Link {
         self.granted = opening.cost + self.window;
         self.connection = Some(opening.connection);
         self.handle_flow(&opening.flow);
-        self.quiet_for = Duration::ZERO;
+        (self.quiet_for, self.gauges.told_collapsed) = (Duration::ZERO, 0);
     }
 
     pub fn is_connected(&self) -> bool {
@@ -156,6 +170,14 @@ impl Link {
         self.outbox.handle_flow(flow);
         self.clock_probe = self.clock_probe.max(flow.clock_probe);
         self.owes_flow |= flow.heartbeat || flow.clock_probe != 0;
+        if flow.ping != 0 {
+            self.gauges.round_trip =
+                world_clock::micros().checked_sub(flow.ping).map(Duration::from_micros);
+        }
+    }
+
+    pub fn ping(&mut self) {
+        (self.gauges.owes_ping, self.owes_flow) = (true, true);
     }
 
     /// Returns whether the callback will go as a datagram. It does not if anything waits here.
@@ -184,6 +206,7 @@ impl Link {
             return Err(Exception::new(OutOfTurn, details));
         }
         self.received += encoded.len() as u64;
+        self.gauges.call_bytes += encoded.len() as u64;
         let admitted = decode(encoded, MAX_CALL_BYTES)?;
         let may_be_unnumbered = match &admitted.service {
             Ok(Service::UpdateAttributeValues(it)) => it.time.is_none(),
@@ -250,7 +273,11 @@ impl Link {
         let clock_probe = mem::take(&mut self.clock_probe);
         let world_micros = if clock_probe == 0 { 0 } else { world_clock::micros() };
         let (acknowledged, credit) = (self.last_call, self.granted);
-        Flow { acknowledged, credit, clock_probe, world_micros, ..Flow::default() }
+        let ping = if mem::take(&mut self.gauges.owes_ping) { world_clock::micros() } else { 0 };
+        let collapsed = self.outbox.collapsed();
+        let is_news = mem::replace(&mut self.gauges.told_collapsed, collapsed) != collapsed;
+        let collapsed = if is_news { collapsed } else { 0 };
+        Flow { acknowledged, credit, clock_probe, world_micros, ping, collapsed, ..Flow::default() }
     }
 
     /// Returns whether the link is due a sign of life, which it is if its own heartbeats are

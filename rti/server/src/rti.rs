@@ -1,26 +1,32 @@
 //! A server's federations: making them, finding them and ending them.
 
-use std::{io, path::PathBuf, sync::Arc};
+use std::{
+    io,
+    path::PathBuf,
+    sync::{Arc, atomic::Ordering},
+};
 
 use bytes::Bytes;
 use muster_fom::Model;
 use muster_proto::{
     Exception,
     ExceptionKind::{
-        CouldNotCreateLogicalTimeFactory, FederationExecutionAlreadyExists, RTIinternalError,
+        CouldNotCreateLogicalTimeFactory, FederationExecutionAlreadyExists,
+        FederationExecutionDoesNotExist, RTIinternalError,
     },
     FederateHandle,
     v1::{Explanation, FederationStatus, FomModule, JoinFederationExecution, TimeType, WhyRequest},
 };
-use muster_rti_core::Input;
 use tokio::{sync::mpsc, time::timeout};
 use tokio_stream::{Stream, wrappers::ReceiverStream};
 
 use crate::{
-    Limits,
+    Limits, Role, Security,
+    access::{Credentials, Gate, User},
     connection::{self, Opening},
-    directory::{Directory, shutting_down},
+    directory::{Directory, shutting_down, some_of},
     execution::{Admission, Charter, Joining, Lifetime, Mailbox, Message},
+    sockets::Caller,
     store::Store,
     why,
 };
@@ -32,6 +38,9 @@ pub const BATCHES_IN_TRANSIT: usize = 2;
 #[derive(Clone)]
 pub struct Rti {
     pub(crate) directory: Arc<Directory>,
+    pub(crate) gate: Arc<Gate>,
+    /// In whose name it acts. Each listener makes a clone for each who logs in.
+    pub(crate) user: Arc<User>,
 }
 
 impl Default for Rti {
@@ -44,19 +53,25 @@ impl Rti {
     /// An RTI with no federations yet. Its saves are kept in memory, for as long as it lasts.
     pub fn new(limits: Limits) -> Self {
         let store = Store::in_memory(limits.snapshot_bytes);
-        Self { directory: Directory::new(limits, store) }
+        Self::with_store(limits, store)
     }
 
     /// An RTI that keeps saves and service reports in a folder, which is made if it is missing.
     /// It fails if the folder cannot be written.
     pub fn with_data(limits: Limits, dir: PathBuf) -> io::Result<Self> {
         let store = Store::in_folder(dir, limits.snapshot_bytes)?;
-        Ok(Self { directory: Directory::new(limits, store) })
+        Ok(Self::with_store(limits, store))
     }
 
     /// An RTI on which every save and restore fails, with `advice` on how to get one that can.
     pub fn without_saves(limits: Limits, advice: &str) -> Self {
-        Self { directory: Directory::new(limits, Store::absent(advice)) }
+        Self::with_store(limits, Store::absent(advice))
+    }
+
+    /// Guards what listeners serve of it. Its own methods go on acting as an operator.
+    #[must_use]
+    pub fn secured(self, security: Security) -> Self {
+        Self { gate: Gate::new(security), ..self }
     }
 
     /// The limits that it was made with.
@@ -81,24 +96,9 @@ impl Rti {
 
     /// Destroys a federation that has no federates.
     pub async fn destroy_federation(&self, name: &str) -> Result<(), Exception> {
+        self.user.authorize(Role::Participant, "destroy a federation", name)?;
         loop {
-            if let Some(outcome) = self.directory.find(name)?.ask(Message::Destroy).await {
-                return outcome;
-            }
-        }
-    }
-
-    /// Stops or restarts the traffic of an object or interaction class, and of its subclasses.
-    pub async fn switch_class(
-        &self,
-        federation: &str,
-        class: &str,
-        on: bool,
-    ) -> Result<(), Exception> {
-        loop {
-            let input = Box::new(Input::SwitchClass { class: class.into(), on });
-            let mailbox = self.directory.find(federation)?;
-            if let Some(outcome) = mailbox.ask(|answer| Message::Operate(input, answer)).await {
+            if let Some(outcome) = self.find(name)?.ask(Message::Destroy).await {
                 return outcome;
             }
         }
@@ -110,7 +110,7 @@ impl Rti {
         only: Option<&str>,
     ) -> Result<Vec<FederationStatus>, Exception> {
         let mut federations = Vec::new();
-        for mailbox in self.directory.mailboxes(only)? {
+        for mailbox in self.mailboxes(only)? {
             federations.extend(mailbox.ask(Message::Status).await);
         }
         Ok(federations)
@@ -118,7 +118,7 @@ impl Rti {
 
     /// What federates wait for, or why one does not see an object.
     pub async fn why(&self, request: WhyRequest) -> Result<Explanation, Exception> {
-        why::explain(&self.directory, request).await
+        why::explain(self, request).await
     }
 
     /// Connects a federate: encoded `CallBatch`es go in, and encoded `CallbackBatch`es come out.
@@ -138,10 +138,57 @@ impl Rti {
     /// written to the data folder is finished first.
     pub async fn shut_down(&self) {
         self.directory.close();
-        for mailbox in self.directory.mailboxes(None).into_iter().flatten() {
+        for mailbox in self.mailboxes(None).into_iter().flatten() {
             mailbox.ask(|done| Message::End(shutting_down(), done)).await;
         }
         let _ = timeout(self.limits().silence, self.directory.store.finish()).await;
+    }
+
+    fn with_store(limits: Limits, store: Arc<Store>) -> Self {
+        let (gate, user) = (Gate::new(Security::default()), Arc::new(User::guest(Role::Operator)));
+        Self { directory: Directory::new(limits, store), gate, user }
+    }
+
+    pub(crate) fn security(&self) -> &Security {
+        &self.gate.security
+    }
+
+    pub(crate) fn check_connection(&self, caller: &Caller) -> Result<(), Exception> {
+        self.gate.check_connection(caller, self.limits())
+    }
+
+    /// The RTI as this caller may use it.
+    pub(crate) async fn log_in(
+        &self,
+        caller: &Caller,
+        shown: Option<Credentials>,
+    ) -> Result<Self, Exception> {
+        self.check_connection(caller)?;
+        let user = Arc::new(self.gate.log_in(caller, shown).await?);
+        caller.has_logged_in.store(true, Ordering::Relaxed);
+        Ok(Self { user, ..self.clone() })
+    }
+
+    /// Those of the federations to which the user has access, in their order.
+    pub(crate) fn names(&self) -> Vec<String> {
+        self.directory.names().into_iter().filter(|it| self.user.may_enter(it)).collect()
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<Mailbox, Exception> {
+        self.user.authorize(Role::Observer, "look", name)?;
+        self.directory.find(name).ok_or_else(|| {
+            let others = some_of(&self.names());
+            let details = format!("there is no federation {name:.256?}; this RTI has {others}");
+            Exception::new(FederationExecutionDoesNotExist, details)
+        })
+    }
+
+    /// Those of all federations, or of the one that is named.
+    pub(crate) fn mailboxes(&self, only: Option<&str>) -> Result<Vec<Mailbox>, Exception> {
+        match only {
+            Some(name) => Ok(vec![self.find(name)?]),
+            None => Ok(self.names().iter().filter_map(|name| self.directory.find(name)).collect()),
+        }
     }
 
     async fn create(
@@ -151,6 +198,7 @@ impl Rti {
         time_type: TimeType,
         lifetime: Lifetime,
     ) -> Result<Mailbox, Exception> {
+        self.user.authorize(Role::Participant, "create a federation", name)?;
         let model = merge(None, &modules).await?;
         self.directory.create(name, Charter { model, modules, time_type, lifetime })
     }
@@ -164,8 +212,8 @@ impl Rti {
     ) -> Result<(Mailbox, FederateHandle), Exception> {
         let founder = Arc::new(());
         loop {
-            let mailbox = match self.directory.find(&request.federation) {
-                Err(_) if request.create => {
+            let mailbox = match self.find(&request.federation) {
+                Err(_) if request.create && self.user.account.role > Role::Observer => {
                     let (name, modules) = (&request.federation, request.modules.clone());
                     let time_type = time_type(request.time_type)?;
                     let lifetime = Lifetime::WhileJoined { founder: Arc::downgrade(&founder) };
@@ -178,7 +226,8 @@ impl Rti {
             };
             let Some(base) = mailbox.ask(Message::Model).await else { continue };
             let model = merge(Some(base.clone()), &request.modules).await?;
-            let joining = Box::new(Joining { request: request.clone(), base, model, opening });
+            let (request, user) = (request.clone(), self.user.clone());
+            let joining = Box::new(Joining { request, user, base, model, opening });
             let failed = || Exception::new(RTIinternalError, "the federation failed at this join");
             match mailbox.join(joining).await.ok_or_else(failed)? {
                 Admission::Decided(outcome) => return outcome.map(|federate| (mailbox, federate)),

@@ -6,16 +6,13 @@ use muster_proto::{
     v1::{Explanation, WhyRequest},
 };
 
-use crate::{
-    directory::{Directory, some_of},
-    execution::Message,
-};
+use crate::{Rti, directory::some_of, execution::Message};
 
-pub async fn explain(directory: &Directory, request: WhyRequest) -> Result<Explanation, Exception> {
+pub async fn explain(rti: &Rti, request: WhyRequest) -> Result<Explanation, Exception> {
     let WhyRequest { federation, federate, object } = request;
     match (federate, object) {
-        (federate, None) => waits(directory, federation.as_deref(), federate.as_deref()).await,
-        (Some(federate), Some(object)) => sight(directory, federation, federate, object).await,
+        (federate, None) => waits(rti, federation.as_deref(), federate.as_deref()).await,
+        (Some(federate), Some(object)) => sight(rti, federation, federate, object).await,
         (None, Some(object)) => {
             let details = format!("name the federate that does not see {object:.256?}");
             Err(Exception::new(MalformedMessage, details))
@@ -24,12 +21,12 @@ pub async fn explain(directory: &Directory, request: WhyRequest) -> Result<Expla
 }
 
 async fn waits(
-    directory: &Directory,
+    rti: &Rti,
     federation: Option<&str>,
     federate: Option<&str>,
 ) -> Result<Explanation, Exception> {
     let (mut waits, mut names) = (Vec::new(), Vec::new());
-    for mailbox in directory.mailboxes(federation)? {
+    for mailbox in rti.mailboxes(federation)? {
         waits.extend(mailbox.ask(Message::Waits).await.into_iter().flatten());
         if federate.is_some() {
             let members =
@@ -50,15 +47,14 @@ async fn waits(
 }
 
 async fn sight(
-    directory: &Directory,
+    rti: &Rti,
     federation: Option<String>,
     federate: String,
     object: String,
 ) -> Result<Explanation, Exception> {
     loop {
-        let [mailbox] = &directory.mailboxes(federation.as_deref())?[..] else {
-            let details =
-                format!("name a federation; this RTI has {}", some_of(&directory.names()));
+        let [mailbox] = &rti.mailboxes(federation.as_deref())?[..] else {
+            let details = format!("name a federation; this RTI has {}", some_of(&rti.names()));
             return Err(Exception::new(FederationExecutionDoesNotExist, details));
         };
         let (federate, object) = (federate.clone(), object.clone());

@@ -54,9 +54,18 @@ impl Coordinator {
         }
     }
 
-    pub(super) fn record_scores(&self) {
+    /// The players that the cells have a score of, in lower case.
+    pub(super) fn scorers(&self) -> std::collections::HashSet<String> {
+        let scores = self.board.matches().into_iter().flat_map(|it| self.board.scores(it));
+        scores.map(|(name, _)| name.to_lowercase()).collect()
+    }
+
+    pub(super) fn record_scores(&mut self) {
+        let mut in_play = self.scorers();
+        in_play.extend(self.roster.others.values().map(|it| it.name.to_lowercase()));
+        self.holders.retain(|it| in_play.contains(it));
         if let Some((archive, world)) = self.archive.as_ref().zip(self.board.world()) {
-            archive.record(&self.board, world.values.terms.id);
+            archive.record(&self.board, world.values.terms.id, &self.holders);
         }
     }
 
@@ -127,12 +136,18 @@ impl Coordinator {
 
     /// Those whose parts are known, with their latest requests.
     fn dressed_newcomers(&mut self) -> Vec<(Request<Enlist>, Parts)> {
-        let waiting = self.newcomers.iter().map(|(peer, (name, it))| (*peer, &**name, &**it));
-        let dressed = match &mut self.archive {
-            Some(archive) => archive.dress(waiting),
-            None => waiting.map(|(peer, _, wish)| (peer, wish.parts)).collect(),
-        };
-        let with_request = |(peer, parts)| Some((self.newcomers.remove(&peer)?.1, parts));
+        let (mut dressed, mut waiting) = (Vec::new(), Vec::new());
+        for (&peer, wish) in &self.newcomers {
+            let member = self.roster.others.get(&peer).filter(|_| self.archive.is_some());
+            match member.and_then(|it| self.holders.of_member(it)) {
+                Some(holder) => waiting.push((peer, holder, &**wish)),
+                None => dressed.push((peer, wish.parts)),
+            }
+        }
+        if let Some(archive) = &mut self.archive {
+            dressed.extend(archive.dress(waiting.into_iter()));
+        }
+        let with_request = |(peer, parts)| Some((self.newcomers.remove(&peer)?, parts));
         dressed.into_iter().filter_map(with_request).collect()
     }
 

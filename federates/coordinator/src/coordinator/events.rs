@@ -28,6 +28,10 @@ impl Coordinator {
         if let Some(request) = Request::of(&event) {
             self.greet(request);
         }
+        if let Event::FederateJoined { member, .. } = &event {
+            let has_score = self.scorers().contains(&member.name.to_lowercase());
+            self.holders.note(&member.name, member.account.as_deref(), has_score);
+        }
         match event {
             Event::Received { interaction: ArenaInteraction::Packet(packet), producer, .. } => {
                 self.handle_packet(producer, &packet);
@@ -120,7 +124,7 @@ impl Coordinator {
     fn greet(&mut self, request: Request<Enlist>) {
         let Some(member) = self.roster.others.get(&request.caller()) else { return };
         match names::checked(&member.name) {
-            Ok(name) => drop(self.newcomers.insert(request.caller(), (name, request))),
+            Ok(_) => drop(self.newcomers.insert(request.caller(), request)),
             Err(why) => drop(request.refuse(&mut self.federate, why.to_string())),
         }
     }

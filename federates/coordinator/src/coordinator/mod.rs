@@ -11,7 +11,7 @@ use std::{
 
 use muster_arena::{
     Arena, Board, Cell, CellUpdate, Enlist, Failure, Mecha, Packet, Pulse, Ranking, Roster, Square,
-    Traffic, World, names::Name, rules,
+    Traffic, World, rules,
 };
 use muster_sdk::{
     Builder, CallId, FederateHandle, WorldClock,
@@ -27,6 +27,7 @@ use crate::{
     council::Council,
     founding::Founding,
     gate::Gate,
+    holders::Holders,
     judge::Judge,
     mechas::Mechas,
     profiles::Profiles,
@@ -76,8 +77,9 @@ pub struct Coordinator {
     judge: Judge,
     wrecks: BTreeMap<PeerId, u32>,
     gate: Gate,
-    newcomers: BTreeMap<FederateHandle, (Name, Request<Enlist>)>,
+    newcomers: BTreeMap<FederateHandle, Request<Enlist>>,
     archive: Option<Archive>,
+    holders: Holders,
     counts: Counts,
 }
 
@@ -93,9 +95,10 @@ impl Coordinator {
         federation: &str,
         options: Options,
     ) -> Result<Self, Failure> {
-        let builder = builder.federate_type(FEDERATE_TYPE).model::<Arena>();
+        let builder = builder.awaits_start().federate_type(FEDERATE_TYPE).model::<Arena>();
         let mut federate = builder.join(federation).await?;
         let clock = federate.world_clock().await?;
+        federate.start().await?;
         let archive = options.profiles.clone().map(Archive::start);
         let all = || Interest::everywhere().with_current_values();
         let declarations = [
@@ -120,6 +123,7 @@ impl Coordinator {
         }
         let now = clock.now();
         Ok(Self {
+            holders: Holders::new(federate.account().is_some()),
             council: Council::new(federate.handle(), archive.is_some(), now),
             federate,
             clock,

@@ -30,6 +30,10 @@ pub struct Effects {
 }
 
 impl Effects {
+    pub fn clear(&mut self) {
+        self.known.clear();
+    }
+
     pub fn ignore(&mut self, producer: FederateHandle) {
         self.ignored = Some(producer);
     }

@@ -5,7 +5,7 @@ mod effects;
 mod setting;
 mod sight;
 
-use std::{sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use muster_sdk::{Builder, FederateHandle, Role, WorldClock, fom, prelude::*};
 
@@ -24,6 +24,8 @@ pub const DELAY: Duration = Duration::from_millis(100);
 pub struct Stage {
     federate: Federate<Scene>,
     clock: WorldClock,
+    world_now: Duration,
+    /// The same, unless the scene is a recording.
     now: Duration,
     sight: Sight,
     setting: Setting,
@@ -49,6 +51,7 @@ impl Stage {
             cast: Cast::new(&federate)?,
             effects: Effects::default(),
             cameras: Cameras::default(),
+            world_now: clock.now(),
             now: clock.now(),
             federate,
             clock,
@@ -76,9 +79,14 @@ impl Stage {
         if let Some(Event::ConnectionLost { reason, .. }) = events.last() {
             return Err(reason.clone());
         }
-        self.now = self.clock.now();
+        self.world_now = self.clock.now();
         self.sight.apply(&events);
-        self.setting.apply(&events, self.now);
+        self.setting.apply(&events, self.world_now);
+        let before = mem::replace(&mut self.now, self.setting.scene_time(self.world_now));
+        if self.now < before {
+            self.cameras.rewind();
+            self.effects.clear();
+        }
         self.cast.apply(&events, self.now);
         self.effects.apply(&events, self.time());
         Ok(self.cameras.apply(&mut self.federate, &events, self.now))
@@ -124,7 +132,7 @@ impl Stage {
 
     /// The world clock as of the last poll.
     pub fn now(&self) -> Duration {
-        self.now
+        self.world_now
     }
 
     /// The shapes and lands that it knows by name.

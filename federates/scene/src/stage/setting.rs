@@ -8,7 +8,7 @@ use crate::{
     Catalogue, Ground, Land, ScoreLine, Scoreboard, Zone,
     glam::Vec2,
     heights::Heights,
-    model::{self, Pause, Scene, Terrain},
+    model::{self, Pause, Playback, Scene, Terrain},
 };
 
 /// The least and the greatest extent of a terrain, and side of a cell.
@@ -20,20 +20,22 @@ pub struct Setting {
     zones: Ghosts<model::Zone>,
     scoreboards: Ghosts<model::Scoreboard>,
     pauses: Ghosts<Pause>,
+    playbacks: Ghosts<Playback>,
     /// The last terrain and what was made of it. It outlasts its object, whose owner may come back.
     ground: Option<(Terrain, Ground)>,
 }
 
 impl Setting {
     pub fn new(catalogue: Arc<dyn Catalogue>) -> Self {
-        let (terrains, zones, scoreboards, pauses, ground) = Default::default();
-        Self { catalogue, terrains, zones, scoreboards, pauses, ground }
+        let (terrains, zones, scoreboards, pauses, playbacks, ground) = Default::default();
+        Self { catalogue, terrains, zones, scoreboards, pauses, playbacks, ground }
     }
 
     pub fn apply(&mut self, events: &[Event<Scene>], now: Duration) {
         self.zones.apply(events, now);
         self.scoreboards.apply(events, now);
         self.pauses.apply(events, now);
+        self.playbacks.apply(events, now);
         if !self.terrains.apply(events, now).is_empty()
             && let Some(terrain) = self.terrains.iter().next()
             && self.ground.as_ref().is_none_or(|(made_of, _)| *made_of != **terrain)
@@ -44,6 +46,12 @@ impl Setting {
 
     pub fn ground(&self) -> Option<&Ground> {
         self.ground.as_ref().map(|(_, ground)| ground)
+    }
+
+    /// The world clock's time, unless the scene is a recording.
+    pub fn scene_time(&self, now: Duration) -> Duration {
+        let pace = self.playbacks.iter().next().map(|it| it.pace);
+        pace.map_or(now, |it| crate::played_time((it.time, it.since, it.speed), now))
     }
 
     pub fn paused_at(&self) -> Option<Duration> {

@@ -7,7 +7,7 @@ use muster_sdk::{CallId, Switch, fom::typed::AttributeOf, prelude::*};
 use crate::{
     Viewpoint,
     glam::{Vec2, Vec3Swizzles},
-    model::{Body, Camera, Effect, Pause, Scene, Scoreboard, Terrain, Zone},
+    model::{Body, Camera, Effect, Pause, Playback, Scene, Scoreboard, Terrain, Zone},
 };
 
 /// The upper bound of `Column` and `Row`.
@@ -74,6 +74,7 @@ impl Sight {
         let (near, far) = (within(NEAR), within(FAR).with_current_values());
         let calls = [
             federate.set_switch(Switch::AttributeScopeAdvisory, true),
+            federate.subscribe_with(Playback::ALL, everywhere()),
             federate.subscribe_with(Terrain::ALL, everywhere()),
             federate.subscribe_with(Pause::ALL, everywhere()),
             federate.subscribe_with(Scoreboard::ALL, everywhere()),

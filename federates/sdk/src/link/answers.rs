@@ -1,6 +1,9 @@
 //! What the I/O thread answers by itself, so that a busy author holds no one up.
 
-use std::mem;
+use std::{
+    mem,
+    task::{Poll, Waker},
+};
 
 use muster_proto::{
     Exception,
@@ -14,16 +17,31 @@ use super::{Asked, State};
 /// A callback that the link acts on, and that the author reads later.
 pub enum Notice {
     SyncPoint(String),
+    Synchronized(String),
     Save,
     Restore,
     Restored,
     NotRestored,
 }
 
+/// The synchronization point that is achieved once it is announced and the author is ready.
+pub struct Start {
+    label: String,
+    is_announced: bool,
+    is_ready: bool,
+}
+
+impl Start {
+    pub fn named(label: String) -> Self {
+        Self { label, is_announced: false, is_ready: false }
+    }
+}
+
 impl Notice {
     pub fn of(callback: Kind) -> Option<Self> {
         Some(match callback {
             Kind::AnnounceSynchronizationPoint(point) => Self::SyncPoint(point.label),
+            Kind::FederationSynchronized(point) => Self::Synchronized(point.label),
             Kind::InitiateFederateSave(_) => Self::Save,
             Kind::InitiateFederateRestore(_) => Self::Restore,
             Kind::FederationRestored(_) => Self::Restored,
@@ -37,6 +55,10 @@ impl State {
     pub(super) fn handle_notice(&mut self, notice: Notice) {
         let success = v1::Completion { failed: false };
         match notice {
+            Notice::SyncPoint(label) if self.start.as_ref().is_some_and(|it| it.label == label) => {
+                self.approach_start(|start| &mut start.is_announced);
+            }
+            Notice::Synchronized(label) => drop(self.start.take_if(|it| it.label == label)),
             Notice::SyncPoint(label) if self.achieves_sync_points => self.achieve(label),
             Notice::Save if self.answers_saves => {
                 self.send_internal(Service::FederateSaveBegun(v1::Nothing {}));
@@ -87,6 +109,26 @@ impl State {
 
     pub fn note_restore_read(&mut self) {
         self.unread_restores = self.unread_restores.saturating_sub(1);
+    }
+
+    pub fn get_ready(&mut self) {
+        self.approach_start(|start| &mut start.is_ready);
+    }
+
+    pub fn poll_start(&mut self, waker: &Waker) -> Poll<Result<(), Exception>> {
+        if self.start.is_none() {
+            return Poll::Ready(Ok(()));
+        }
+        self.check_open()?;
+        self.wait(Some(waker)).map(Err)
+    }
+
+    fn approach_start(&mut self, condition: fn(&mut Start) -> &mut bool) {
+        let Some(start) = &mut self.start else { return };
+        if !mem::replace(condition(start), true) && start.is_announced && start.is_ready {
+            let label = start.label.clone();
+            self.achieve(label);
+        }
     }
 
     fn achieve(&mut self, label: String) {

@@ -20,7 +20,8 @@ use tracing::warn;
 use super::{Effect, Link, wire::Received};
 use crate::{
     impairment::Net,
-    transport::{Callbacks, Ends, MERGING, Transport},
+    remote::Ends,
+    transport::{Callbacks, MERGING, Transport},
 };
 
 const HEARTBEATS_PER_SILENCE_LIMIT: u32 = 3;

@@ -27,6 +27,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::{
+    answers::Start,
     clock::Clock,
     express::Express,
     inbox::{Inbox, Place},
@@ -59,6 +60,7 @@ pub struct Settings {
     pub resumable: bool,
     pub achieves_sync_points: bool,
     pub answers_saves: bool,
+    pub start: Option<String>,
 }
 
 pub struct Link(Mutex<State>);
@@ -76,6 +78,10 @@ pub struct State {
     achieves_sync_points: bool,
     /// The points whose achievement a restore has refused.
     unachieved: Vec<String>,
+    /// Present until the start signal has come.
+    start: Option<Start>,
+    /// The RTI's mark, to be given back.
+    ping: u64,
     answers_saves: bool,
     has_answered_restore: bool,
     unread_restores: usize,
@@ -122,6 +128,8 @@ impl Link {
             registered: [FxHashMap::default()].into(),
             achieves_sync_points: settings.achieves_sync_points,
             unachieved: Vec::new(),
+            start: settings.start.clone().map(Start::named),
+            ping: 0,
             answers_saves: settings.answers_saves,
             has_answered_restore: false,
             unread_restores: 0,

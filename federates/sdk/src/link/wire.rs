@@ -134,7 +134,9 @@ impl State {
         self.outbox.handle_flow(&flow);
         self.express.iter_mut().for_each(|it| it.handle_flow(&flow));
         self.clock.iter_mut().for_each(|it| it.handle_flow(&flow));
-        self.owes_flow |= flow.fence != 0;
+        self.owes_flow |= flow.fence != 0 || flow.ping != 0;
+        self.ping = self.ping.max(flow.ping);
+        self.traffic.collapsed = self.traffic.collapsed.max(flow.collapsed);
         self.traffic.received_bytes += cost;
         self.due.extend(self.callers.drain(..));
     }
@@ -257,6 +259,7 @@ impl State {
             heartbeat: mem::take(&mut self.owes_heartbeat),
             clock_probe: self.clock.as_mut().map_or(0, |it| it.next_probe()),
             paused: self.told_paused,
+            ping: mem::take(&mut self.ping),
             ..self.inbox.next_flow()
         };
         self.express.as_mut().map_or(flow, |it| it.next_flow(flow))

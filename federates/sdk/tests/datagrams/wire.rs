@@ -54,7 +54,8 @@ impl Wire {
             let udp = UdpSocket::bind("127.0.0.1:0").await.unwrap();
             let listener = GrpcListener::bind("127.0.0.1:0").await.unwrap();
             let (streams, datagrams) = (listener.address(), listener.datagram_address().unwrap());
-            let listener = listener.advertising_datagram_port(udp.local_addr().unwrap().port());
+            let listener =
+                listener.advertising_datagrams_at("127.0.0.1", udp.local_addr().unwrap().port());
             let mut limits = Limits::default();
             (limits.silence, limits.stall) = (PATIENCE, PATIENCE);
             let (rti, weather) = (Rti::new(limits), watch::Sender::default());

@@ -83,8 +83,10 @@ impl Bench {
     }
 
     async fn start_server(&self) -> Result<(Process, String)> {
-        let mut server =
-            Process::spawn(&self.program, &["rti", "--listen", "127.0.0.1:0", "--fedpro", "off"])?;
+        let mut server = Process::spawn(
+            &self.program,
+            &["rti", "--listen", "127.0.0.1:0", "--fedpro", "off", "--console", "off"],
+        )?;
         let line = server.read_line().await?;
         let address = line.strip_prefix("listening grpc ").context("the server gave no address")?;
         Ok((server, address.into()))

@@ -87,6 +87,25 @@ pub fn put_window_update(out: &mut BytesMut, stream: u32, bytes: u32) {
     put_frame(out, WINDOW_UPDATE, 0, stream, &bytes.to_be_bytes()[..]);
 }
 
+/// A field of a block that `put_headers` has written. A peer that promises a sole link writes so.
+pub fn find_header(mut block: Bytes, wanted: &str) -> Option<Bytes> {
+    fn text(block: &mut Bytes) -> Option<Bytes> {
+        let length = match block.try_get_u8().ok()? {
+            short @ ..127 => short.into(),
+            127 => prost::decode_length_delimiter(&mut *block).ok()?.checked_add(127)?,
+            _ => return None,
+        };
+        (length <= block.len()).then(|| block.split_to(length))
+    }
+    while block.try_get_u8() == Ok(0) {
+        let (name, value) = (text(&mut block)?, text(&mut block)?);
+        if name == wanted {
+            return Some(value);
+        }
+    }
+    None
+}
+
 /// Writes each field as a literal that is not indexed (RFC 7541, 6.2.2), which needs no table.
 pub fn put_headers(out: &mut BytesMut, flags: u8, fields: &[(&str, &str)]) {
     let mut block = Vec::new();

@@ -27,6 +27,7 @@ use crate::{
 /// As a client's first setting, it promises that its only call is `Link`. HTTP/2 has other servers
 /// ignore it.
 const SOLE_LINK: u16 = 0xf15a;
+const AUTHORIZATION: &str = "authorization";
 const CONTENT_TYPE: (&str, &str) = ("content-type", "application/grpc");
 
 /// What HTTP/2 assumes of a peer until it says otherwise.
@@ -43,10 +44,10 @@ const WRITE_BYTES: usize = 256 << 10;
 const MAX_UNSENT_ANSWERS: usize = 1000;
 
 /// Either end of a connection with one `Link` call. Poll both directions from one task.
-#[derive(Debug)]
 pub struct SoleLink<Io> {
     io: Io,
     is_client: bool,
+    authorization: Option<Bytes>,
 
     output: BytesMut,
     /// The part of a message that is not in `output` yet.
@@ -72,9 +73,6 @@ pub struct SoleLink<Io> {
 }
 
 impl SoleLink<()> {
-    /// How much of a connection's start [`is_opened_by`](Self::is_opened_by) looks at.
-    pub const OPENING_BYTES: usize = PREFACE.len() + HEADER_BYTES + 2;
-
     /// Whether a connection that starts so can be given to [`SoleLink::server`].
     pub fn is_opened_by(start: &[u8]) -> bool {
         matches!(
@@ -86,18 +84,19 @@ impl SoleLink<()> {
 
 impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
     /// Calls `Link` on the server whose `HOST:PORT` is `authority`.
-    pub fn client(io: Io, authority: &str) -> Self {
+    pub fn client(io: Io, scheme: &str, authority: &str, authorization: Option<&str>) -> Self {
         let mut link = Self::new(io, true);
         link.output.extend_from_slice(PREFACE);
         link.greet(&[(SOLE_LINK, 1), (ENABLE_PUSH, 0)]);
-        let request = [
+        let mut request = vec![
             (":method", "POST"),
-            (":scheme", "http"),
+            (":scheme", scheme),
             (":authority", authority),
             (":path", "/muster.v1.Rti/Link"),
             ("te", "trailers"),
             CONTENT_TYPE,
         ];
+        request.extend(authorization.map(|it| (AUTHORIZATION, it)));
         put_headers(&mut link.output, 0, &request);
         link
     }
@@ -115,6 +114,7 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
         Self {
             io,
             is_client,
+            authorization: None,
             output: BytesMut::new(),
             unframed,
             unsent_answers: 0,
@@ -154,6 +154,8 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
                     return Poll::Ready(Err(broken(io::ErrorKind::WriteZero.into())));
                 }
             }
+            // TLS may still hold what the socket had no room for.
+            ready!(Pin::new(&mut self.io).poll_flush(context)).map_err(broken)?;
             self.unsent_answers = 0;
             if self.sent_all {
                 return Poll::Ready(Ok(()));
@@ -229,6 +231,11 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
         }
     }
 
+    /// The client's metadata `authorization`. It is there from the first batch on.
+    pub fn take_authorization(&mut self) -> Option<Bytes> {
+        self.authorization.take()
+    }
+
     /// The socket, once the call is over.
     pub fn into_io(self) -> Io {
         self.io
@@ -258,6 +265,7 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
             (HEADERS, STREAM) => {
                 self.received_all = frame.flags & END_STREAM != 0;
                 if !mem::replace(&mut self.stream_is_open, true) {
+                    self.authorization = find_header(frame.payload, AUTHORIZATION);
                     put_headers(&mut self.output, 0, &[(":status", "200"), CONTENT_TYPE]);
                 }
             }

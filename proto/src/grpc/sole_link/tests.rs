@@ -19,7 +19,7 @@ fn hearing(frames: &[(u8, u8, u32, &[u8])]) -> Scripted {
     for &(kind, flags, stream, payload) in frames {
         put_frame(&mut script, kind, flags, stream, payload);
     }
-    SoleLink::client(join(Cursor::new(script.to_vec()), Vec::new()), "host:1")
+    SoleLink::client(join(Cursor::new(script.to_vec()), Vec::new()), "http", "host:1", None)
 }
 
 fn receive_all(link: &mut Scripted) -> Result<Vec<Bytes>, ExceptionKind> {
@@ -40,7 +40,10 @@ fn written(link: Scripted) -> Vec<Frame> {
 fn batches_of_any_size_cross_a_pipe_of_any_width() {
     for (width, largest) in [(1, 3_000), (7, 70_000), (1 << 16, 3 << 20)] {
         let (near, far) = duplex(width);
-        let mut ends = [SoleLink::client(near, &"h".repeat(300)), SoleLink::server(far)];
+        let mut ends = [
+            SoleLink::client(near, "http", &"h".repeat(300), Some(&"a".repeat(127))),
+            SoleLink::server(far),
+        ];
         let batches =
             [1, 4, largest, 5].map(|size| (0..size).map(|at| at as u8).collect::<Bytes>());
         let mut unsent = [batches.iter().cloned(), batches.iter().cloned()];
@@ -68,7 +71,7 @@ fn batches_of_any_size_cross_a_pipe_of_any_width() {
 fn a_client_is_told_by_its_opening() {
     let mut client = hearing(&[]);
     let _ = client.poll_send(&mut context(), || Poll::Pending);
-    let mut opening = client.into_io().writer()[..SoleLink::OPENING_BYTES].to_vec();
+    let mut opening = client.into_io().writer()[..PREFACE.len() + HEADER_BYTES + 2].to_vec();
     assert!(SoleLink::is_opened_by(&opening) && !SoleLink::is_opened_by(&opening[..30]));
     *opening.last_mut().unwrap() ^= 1;
     assert!(!SoleLink::is_opened_by(&opening));

@@ -105,8 +105,15 @@ impl Federation {
         &self,
         object: ObjectHandle,
         attributes: &AttributeSet,
+        new_owner: FederateHandle,
     ) -> Vec<v1::Value> {
-        self.objects[object].kept.among(attributes).map(|value| value.to_wire()).collect()
+        let only_observes = self.federate(new_owner).link.principal.only_observes();
+        let is_private = |it| self.model.attribute(it).is_some_and(|it| it.is_private());
+        let values = self.objects[object].kept.among(attributes);
+        values
+            .filter(|it| !(only_observes && is_private(it.attribute)))
+            .map(|it| it.to_wire())
+            .collect()
     }
 
     fn convey(
@@ -137,7 +144,7 @@ impl Federation {
             attributes: attributes.to_raw(),
             tag: tag.clone(),
             epoch,
-            values: self.state_of(object, attributes),
+            values: self.state_of(object, attributes, recipient),
             cause: cause.into(),
             previous_owner: previous.map_or(0, FederateHandle::raw),
             regions,

@@ -47,6 +47,7 @@ impl Federation {
     ) {
         self.unassociate(owner, handle, |_| Some(attributes));
         let object = &mut self.objects[handle];
+        self.history.note_release(self.now, (handle, &object.name), attributes, owner);
         object.ownership.release(owner, attributes);
         for knower in &mut object.knowers {
             if knower.federate == owner {
@@ -82,6 +83,7 @@ impl Federation {
         object: ObjectHandle,
         attributes: &AttributeSet,
     ) {
+        self.history.note_gain(self.now, (object, &self.objects[object].name), attributes, owner);
         self.reset_carriages(owner, object, attributes);
         self.federate_mut(owner).owned.insert(object);
         self.tell_presence(object, owner, false);
@@ -109,7 +111,7 @@ impl Federation {
             if self.federate(request.from).link.hands_over
                 && limits::HANDOVER_BYTES.admit(size).is_ok()
             {
-                notification.values = self.state_of(handle, &request.attributes);
+                notification.values = self.state_of(handle, &request.attributes, request.from);
             }
             self.outbox
                 .tell(request.from, Kind::AttributeOwnershipAcquisitionNotification(notification));

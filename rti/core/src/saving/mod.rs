@@ -17,7 +17,10 @@ use self::{
     restore::Restore,
     save::{Save, Scheduled},
 };
-use crate::{Federation, Result, state::Moment};
+use crate::{
+    Federation, Result,
+    state::{Moment, NO_ONE},
+};
 
 /// What a federation needs of its storage.
 #[derive(Debug, PartialEq)]
@@ -55,9 +58,17 @@ pub(crate) struct Saving {
     /// How many reads are still to be answered. Only the answer to the last one counts.
     reads: usize,
     pub(crate) storage: VecDeque<Storage>,
+    pub(crate) operators_outcome: Option<std::result::Result<(), String>>,
 }
 
 impl Saving {
+    /// An operator is no federate, and so gets no callback.
+    fn tell_operator(&mut self, requester: FederateHandle, failure: Option<&str>) {
+        if requester == NO_ONE {
+            self.operators_outcome = Some(failure.map_or(Ok(()), |it| Err(it.into())));
+        }
+    }
+
     /// The time that no constrained federate may pass until it has been saved.
     pub(crate) fn barrier(&self) -> Option<Moment> {
         self.scheduled.as_ref().map(|it| it.time).or(self.save.as_ref().and_then(|it| it.time))

@@ -13,7 +13,10 @@ use muster_proto::{
 };
 
 use super::{Seats, Storage, snapshot::Snapshot};
-use crate::{Federation, Result, limits, state::Federate};
+use crate::{
+    Federation, Result, limits,
+    state::{Federate, NO_ONE},
+};
 
 pub(crate) struct Restore {
     pub(crate) label: String,
@@ -62,16 +65,11 @@ impl Federation {
         let (places, snapshot) =
             match read.and_then(|snapshot| Ok((self.find_places(&snapshot)?, snapshot))) {
                 Ok(found) => found,
-                Err(details) => {
-                    let failure = v1::RestoreRequestFailed { label, details };
-                    return self
-                        .outbox
-                        .tell(restore.requester, Kind::RequestFederationRestoreFailed(failure));
-                }
+                Err(details) => return self.refuse_restore(restore, details),
             };
 
         let success = Kind::RequestFederationRestoreSucceeded(v1::Label { label: label.clone() });
-        self.outbox.tell(restore.requester, success);
+        self.outbox.tell_all(Some(restore.requester).filter(|it| *it != NO_ONE), success);
         self.outbox
             .tell_all(self.federates.keys().copied(), Kind::FederationRestoreBegun(v1::Nothing {}));
         restore.awaited = self.participants().collect();
@@ -161,15 +159,22 @@ impl Federation {
     fn fail_restore(&mut self, reason: RestoreFailure, details: String) {
         let Some(restore) = self.saving.restore.take() else { return };
         if restore.has_begun() {
+            self.saving.tell_operator(restore.requester, Some(&details));
             let failure = v1::FederationNotRestored { reason: reason.into(), details };
             self.outbox
                 .tell_all(self.federates.keys().copied(), Kind::FederationNotRestored(failure));
             self.newly_owed.extend(self.federates.keys());
             self.reindex_clocks();
         } else {
-            let failure = v1::RestoreRequestFailed { label: restore.label, details };
-            self.outbox.tell(restore.requester, Kind::RequestFederationRestoreFailed(failure));
+            self.refuse_restore(restore, details);
         }
+    }
+
+    fn refuse_restore(&mut self, Restore { label, requester, .. }: Restore, details: String) {
+        self.saving.tell_operator(requester, Some(&details));
+        let failure =
+            Kind::RequestFederationRestoreFailed(v1::RestoreRequestFailed { label, details });
+        self.outbox.tell_all(Some(requester).filter(|it| *it != NO_ONE), failure);
     }
 
     /// Pairs federates with saved ones by name, and the participants that are left by type.
@@ -209,11 +214,12 @@ impl Federation {
 
     fn finish_restore_if_due(&mut self) {
         let is_due = |restore: &mut Restore| restore.has_begun() && restore.awaited.is_empty();
-        let Some(Restore { snapshot: Some(snapshot), places, label, .. }) =
+        let Some(Restore { snapshot: Some(snapshot), places, label, requester, .. }) =
             self.saving.restore.take_if(is_due)
         else {
             return;
         };
+        self.saving.tell_operator(requester, None);
         for &observer in self.federates.keys().filter(|it| !places.contains_key(it)) {
             let reason = format!(
                 "{} was restored to {label:?}, which you were not in; join again",
@@ -233,7 +239,9 @@ impl Federation {
             let mut link = present.remove(handle).expect("it has a place").link;
             // These go by handles and a clock that are gone.
             link.peers.unreachable.clear();
-            self.federate_mut(place).link = link;
+            let federate = self.federate_mut(place);
+            federate.member.account = link.principal.account().into();
+            federate.link = link;
         }
         self.count_watchers();
         let restored: BTreeSet<_> = places.into_values().collect();

@@ -256,6 +256,8 @@ impl Federation {
     fn end_save(&mut self, outcome: Kind) {
         self.screen();
         let Some(Save { statuses, requester, .. }) = self.saving.save.take() else { return };
+        let failure = if let Kind::FederationNotSaved(it) = &outcome { Some(it) } else { None };
+        self.saving.tell_operator(requester, failure.map(|it| &*it.details));
         let told =
             statuses.into_keys().chain([requester]).filter(|it| self.federates.contains_key(it));
         let told: BTreeSet<_> = told.collect();

@@ -70,6 +70,7 @@ impl Federation {
         self.close_paths_of(handle);
         // From here on nothing is addressed to it.
         let Some(federate) = self.federates.remove(&handle) else { return };
+        self.history.note_departure(handle, &federate.member.name);
         self.discovering.remove(&handle);
         self.volunteers.remove(&handle);
         self.heirs_due.remove(&handle);

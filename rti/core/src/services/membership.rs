@@ -30,21 +30,26 @@ impl Federation {
             .max();
         limits::NAME_BYTES.admit(longest.unwrap_or(0))?;
         require_known_role(request.role)?;
+        if !model.same_as(&self.model) {
+            principal.authorize_extending()?;
+        }
         let directive = request.automatic_resign.map(resign_action).transpose()?;
         self.require_time_type(request.time_type)?;
         // After all that would still be at fault if the name's present bearer were gone.
         self.require_free_federate_name(&request.name)?;
-        limits::FEDERATES.admit(self.federates.len() + 1)?;
+        limits::federates(&self.settings).admit(self.federates.len() + 1)?;
         let handle = self.next_federate_handle()?;
 
         self.joins = handle.raw();
         self.adopt_model(model);
         let name = if request.name.is_empty() { self.pick_name(handle) } else { request.name };
+        let account = principal.account().to_owned();
         let member = v1::Member {
             federate: handle.raw(),
             name: name.clone(),
             federate_type: request.federate_type,
-            role: request.role,
+            role: if principal.only_observes() { v1::Role::Observer.into() } else { request.role },
+            account: account.clone(),
         };
         if request.member_notices {
             for other in self.federates.values() {
@@ -103,6 +108,7 @@ impl Federation {
         Ok(v1::Joined {
             federate: handle.raw(),
             name,
+            account,
             model: self.model_json(),
             time_type: self.scale.time_type().into(),
             ..Default::default()

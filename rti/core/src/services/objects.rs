@@ -22,7 +22,7 @@ impl Federation {
         self.require_context(class, regions.keys())?;
         call.name.iter().try_for_each(|name| self.require_usable_name(from, name))?;
         limits::REGIONS_OF_AN_OBJECT.admit(regions.len())?;
-        limits::OBJECTS.admit(self.objects.len() + 1)?;
+        limits::objects(&self.settings).admit(self.objects.len() + 1)?;
 
         let name = call.name.as_deref().map(Box::from);
         let object = self.objects.add(class, call.name, from);

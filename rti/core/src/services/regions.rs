@@ -22,7 +22,7 @@ impl Federation {
         if commits {
             self.require_complete(&draft)?;
         }
-        limits::REGIONS.admit(self.regions.count_of(from) + 1)?;
+        limits::regions(&self.settings).admit(self.regions.count_of(from) + 1)?;
 
         let region = self.regions.create(from, draft);
         if commits {

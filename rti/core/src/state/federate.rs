@@ -109,6 +109,9 @@ struct Member {
     name: String,
     federate_type: String,
     role: i32,
+    /// It belongs to whoever takes the place.
+    #[serde(skip)]
+    account: String,
 }
 
 /// By its number on the wire.

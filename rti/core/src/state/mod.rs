@@ -38,7 +38,7 @@ pub(crate) use ownership::{Estate, Holding, NO_ONE, Ownership, Request, Urgency}
 pub(crate) use paces::{Paces, Selection};
 pub use paths::Endpoint;
 pub(crate) use paths::{Direct, Path, Peers, Route};
-pub(crate) use regions::{Draft, Regions};
+pub(crate) use regions::{Draft, Region, Regions};
 pub(crate) use subscribers::{Outline, Subscribers};
 pub(crate) use tally::{Counted, Tally};
 pub(crate) use time_index::TimeIndex;

@@ -311,6 +311,13 @@ impl Objects {
         chosen.flat_map(|(_, objects)| objects).copied().collect()
     }
 
+    /// The instances of each class, in several sets.
+    pub(crate) fn by_class(
+        &self,
+    ) -> impl Iterator<Item = (ObjectClassHandle, &BTreeSet<ObjectHandle>)> {
+        self.shelves.iter().flat_map(|(&class, sets)| sets.values().map(move |it| (class, it)))
+    }
+
     fn shelve(&mut self, handle: ObjectHandle, class: ObjectClassHandle, unplaced: AttributeSet) {
         self.shelves.entry(class).or_default().entry(unplaced).or_default().insert(handle);
     }

@@ -74,6 +74,11 @@ impl Regions {
         self.by_handle.get(&region)
     }
 
+    /// In no order, so only for people to look at.
+    pub(crate) fn all(&self) -> impl ExactSizeIterator<Item = (&RegionHandle, &Region)> {
+        self.by_handle.iter()
+    }
+
     pub(crate) fn issued(&self) -> u64 {
         self.created
     }

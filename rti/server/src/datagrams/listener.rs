@@ -47,8 +47,12 @@ struct Door {
 }
 
 impl Listener {
-    /// Links that join from now on are told of it, as being at `port`.
-    pub fn open(socket: UdpSocket, port: u16, directory: Arc<Directory>) -> io::Result<Self> {
+    /// Links that join from now on are told of it, as being at this host and port.
+    pub fn open(
+        socket: UdpSocket,
+        (host, port): (String, u16),
+        directory: Arc<Directory>,
+    ) -> io::Result<Self> {
         let names = [quic::SERVER_NAME.to_owned()];
         let identity = rcgen::generate_simple_self_signed(names).map_err(io::Error::other)?;
         let (certificate, key) =
@@ -56,7 +60,7 @@ impl Listener {
         let config = quic::server_config(certificate.clone(), key)?;
         let door = Door { directory, known: Arc::default() };
         let endpoint = quic::endpoint(socket, Some(config), door.clone())?;
-        let offer = DatagramOffer { port: port.into(), certificate: certificate.into() };
+        let offer = DatagramOffer { host, port: port.into(), certificate: certificate.into() };
         door.directory.offer_datagrams(offer);
         Ok(Self { endpoint, door })
     }

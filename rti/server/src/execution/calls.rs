@@ -13,6 +13,7 @@ use tracing::info;
 use super::Execution;
 use crate::{
     connection::Origin,
+    json_values,
     link::{Admitted, End},
     links::Cause,
 };
@@ -35,7 +36,11 @@ impl Execution {
                     }
                 }
                 Part::Item(encoded) => {
-                    let (call, answers_all) = (link.admit(encoded)?, link.leads_to_session());
+                    let (mut call, answers_all) = (link.admit(encoded)?, link.leads_to_session());
+                    if link.terms.takes_json {
+                        let model = self.federation.model();
+                        call.service = call.service.and_then(|it| json_values::encode(model, it));
+                    }
                     self.handle_call(origin.federate, call, answers_all);
                 }
             }

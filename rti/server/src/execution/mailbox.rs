@@ -1,5 +1,7 @@
 //! How other tasks reach the task that owns a federation.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use muster_fom::Model;
 use muster_proto::{
@@ -8,13 +10,18 @@ use muster_proto::{
     datagram::quic::Connection,
     v1::{FederationStatus, JoinFederationExecution, Wait},
 };
-use muster_rti_core::{Finding, Input, Question};
+use muster_rti_core::{Finding, Input, Principal, Question, View};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::connection::{Opening, Origin};
+use crate::{
+    access::User,
+    connection::{Opening, Origin},
+};
 
 /// The federation's task never waits, so a full mailbox delays a reader only while it computes.
 const CAPACITY: usize = 64;
+
+pub type Answer = oneshot::Sender<Result<(), Exception>>;
 
 pub enum Message {
     Batch(Origin, Parts),
@@ -52,15 +59,18 @@ pub enum Message {
     Written(Result<(), String>),
     Read(Result<Bytes, String>),
     /// An operator's act.
-    Operate(Box<Input>, oneshot::Sender<Result<(), Exception>>),
-    Destroy(oneshot::Sender<Result<(), Exception>>),
-    End(Exception, oneshot::Sender<()>),
+    Operate(Box<Input>, Answer),
+    Evict(String, Answer),
+    Inspect(Box<View>, Box<Principal>, oneshot::Sender<serde_json::Value>),
+    Destroy(Answer),
+    End(Exception, Answer),
     #[cfg(test)]
     Panic,
 }
 
 pub struct Joining {
     pub request: Box<JoinFederationExecution>,
+    pub user: Arc<User>,
     /// The federation's model, and what the joiner's modules made of it.
     pub base: Model,
     pub model: Model,

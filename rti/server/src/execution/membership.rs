@@ -1,6 +1,6 @@
 //! Federates that join, drop out, resume and are lost.
 
-use std::{num::NonZeroU64, time::Duration};
+use std::{num::NonZeroU64, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use muster_fom::Model;
@@ -10,30 +10,32 @@ use muster_proto::{
     FederateHandle,
     v1::{JoinFederationExecution, Joined, Reply, Role, callback::Kind, reply::Outcome},
 };
-use muster_rti_core::{Federation, Input, Principal};
+use muster_rti_core::{Federation, Input};
 use tracing::{info, warn};
 
 use super::{Admission, Execution, Joining};
 use crate::{
+    access::User,
     connection::{Far, Opening, Origin},
     link::{End, Link, Terms},
     links::Cause,
 };
 
 impl Execution {
-    pub(super) fn join(&mut self, Joining { request, base, model, opening }: Joining) -> Admission {
+    pub(super) fn join(&mut self, joining: Joining) -> Admission {
+        let Joining { request, user, base, model, opening } = joining;
         if self.ended || !base.same_as(self.federation.model()) {
             return Admission::StartOver(opening);
         }
-        let mut outcome = self.join_core(&request, &model);
+        let mut outcome = self.join_core(&request, &model, &user);
         if let Err(refusal) = &outcome
-            && let Some(former) = self.former_self_in_the_way(&request, &model, refusal)
+            && let Some(former) = self.former_self_in_the_way(&request, &model, &user, refusal)
         {
             let details = "it was disconnected, and another federate joined under its name";
             self.end_link(former, &Exception::new(NotConnected, details));
-            outcome = self.join_core(&request, &model);
+            outcome = self.join_core(&request, &model, &user);
         }
-        let outcome = outcome.map(|joined| self.open_link(&request, joined, opening));
+        let outcome = outcome.map(|joined| self.open_link(&request, user, joined, opening));
         self.end_if_deserted();
         Admission::Decided(outcome)
     }
@@ -112,17 +114,21 @@ impl Execution {
         &self,
         request: &JoinFederationExecution,
         model: &Model,
+        user: &User,
         refusal: &Exception,
     ) -> Option<FederateHandle> {
         let former = self.federation.find_federate(&request.name)?;
-        let link = self.links.get(former).filter(|link| !link.is_connected())?;
+        let link = self
+            .links
+            .get(former)
+            .filter(|link| !link.is_connected() && user.may_replace(&link.terms.user))?;
         let would_help = match refusal.kind() {
             FederateNameAlreadyInUse => true,
             // Losing a participant fails them, unless it is the store that they wait for.
             SaveInProgress | RestoreInProgress => {
                 link.terms.role == Role::Participant
                     && !self.storing.is_busy()
-                    && self.is_sound(request, model)
+                    && self.is_sound(request, model, user)
             }
             _ => false,
         };
@@ -130,18 +136,19 @@ impl Execution {
     }
 
     /// Tries a join on an empty federation, since one that is saving does not look at it.
-    fn is_sound(&self, request: &JoinFederationExecution, model: &Model) -> bool {
+    fn is_sound(&self, request: &JoinFederationExecution, model: &Model, user: &User) -> bool {
         let settings = self.directory.limits.core_settings(self.time_type);
         let mut empty = Federation::with_settings(&self.name, model.clone(), settings);
-        empty.handle(join_input(request, model), self.now).is_ok()
+        empty.handle(join_input(request, model, user), self.now).is_ok()
     }
 
     fn join_core(
         &mut self,
         request: &JoinFederationExecution,
         model: &Model,
+        user: &User,
     ) -> Result<Box<Joined>, Exception> {
-        match self.federation.handle(join_input(request, model), self.now)? {
+        match self.federation.handle(join_input(request, model, user), self.now)? {
             Some(Outcome::Joined(joined)) => Ok(joined),
             _ => unreachable!("a join is answered with `joined`"),
         }
@@ -150,10 +157,11 @@ impl Execution {
     fn open_link(
         &mut self,
         request: &JoinFederationExecution,
+        user: Arc<User>,
         mut joined: Box<Joined>,
         opening: Opening,
     ) -> FederateHandle {
-        info!(federation = self.name, federate = joined.name, "joined");
+        info!(federation = self.name, federate = joined.name, account = user.name, "joined");
         let federate = FederateHandle::from_raw(joined.federate);
         let limits = &self.directory.limits;
         let grace = limits.effective_grace(Duration::from_millis(request.grace_millis.into()));
@@ -162,11 +170,17 @@ impl Execution {
         joined.secret = Bytes::copy_from_slice(secret.bytes());
         joined.grace_millis = millis(grace);
         joined.silence_limit_millis = millis(limits.effective_silence());
-        joined.datagrams = self.directory.datagram_offer();
+        joined.datagrams = self.directory.datagram_offer().filter(|_| !request.json_values);
 
         let terms = Terms {
             name: joined.name.clone(),
-            role: request.role(),
+            role: if user.account.role == crate::Role::Observer {
+                Role::Observer
+            } else {
+                request.role()
+            },
+            user,
+            takes_json: request.json_values,
             grace,
             bytes_per_second: NonZeroU64::new(request.bytes_per_second),
             secret,
@@ -196,9 +210,9 @@ impl Execution {
     }
 }
 
-fn join_input(request: &JoinFederationExecution, model: &Model) -> Input {
+fn join_input(request: &JoinFederationExecution, model: &Model, user: &User) -> Input {
     let (request, model) = (Box::new(request.clone()), model.clone());
-    Input::Join { request, model, principal: Principal::default() }
+    Input::Join { request, model, principal: user.principal() }
 }
 
 fn millis(duration: Duration) -> u32 {

@@ -5,6 +5,7 @@ mod datagrams;
 mod long_waits;
 mod mailbox;
 mod membership;
+mod operating;
 mod sending;
 mod storing;
 
@@ -33,11 +34,11 @@ use tokio::{
 use tracing::{error, info};
 use uuid::Uuid;
 
-pub use self::mailbox::{Admission, Joining, Mailbox, Message};
+pub use self::mailbox::{Admission, Answer, Joining, Mailbox, Message};
 use self::{long_waits::LongWaits, storing::Storing};
 use crate::{
     connection::Origin,
-    directory::Directory,
+    directory::{Directory, some_of},
     link::{End, Link},
     links::{Cause, Expiry, Links},
 };
@@ -81,6 +82,8 @@ pub struct Execution {
     /// How many steps of its stream each federate has had in this turn.
     streamed: FxHashMap<FederateHandle, usize>,
     storing: Storing,
+    /// Waits for the end of a save or a restore.
+    operator: Option<Answer>,
     long_waits: LongWaits,
     /// Whether the core has resigned a federate in this turn.
     has_expelled: bool,
@@ -113,6 +116,7 @@ impl Execution {
             streamed: FxHashMap::default(),
             storing: Storing::default(),
             long_waits: LongWaits::new(directory.limits.patience.get()),
+            operator: None,
             has_expelled: false,
             lingers_until: Duration::ZERO,
             directory,
@@ -228,15 +232,15 @@ impl Execution {
             }
             Message::Written(outcome) => self.handle_written(outcome),
             Message::Read(outcome) => self.handle_read(outcome),
-            Message::Operate(input, answer) => {
-                let outcome = self.federation.handle(*input, self.now);
-                self.follow_input(Cause::of(NO_ONE));
-                let _ = answer.send(outcome.map(drop));
+            Message::Operate(input, answer) => self.operate(*input, answer),
+            Message::Evict(name, answer) => drop(answer.send(self.evict(&name))),
+            Message::Inspect(view, viewer, answer) => {
+                drop(answer.send(self.inspect(&view, &viewer)))
             }
             Message::Destroy(answer) => drop(answer.send(self.destroy())),
             Message::End(reason, done) => {
                 self.end(&reason);
-                let _ = done.send(());
+                let _ = done.send(Ok(()));
             }
             #[cfg(test)]
             Message::Panic => panic!("on purpose"),
@@ -257,12 +261,15 @@ impl Execution {
 
     fn deliver_callbacks(&mut self, cause: Cause) {
         let mut was_restored = false;
+        let decoder = self.links.has_json_links().then(|| self.federation.model().clone());
         while let Some(Delivery { to, callback }) = self.federation.poll_delivery() {
             let restores = matches!(callback, Kind::FederationRestored(_));
             if let Kind::FederateResigned(resigned) = &callback {
                 let (to, reason) = (to.to_vec(), resigned.reason.clone());
                 self.links.deliver(&to, callback, cause);
                 to.into_iter().for_each(|federate| self.end_link_of_expelled(federate, &reason));
+            } else if let Some(model) = &decoder {
+                self.links.deliver_in_both_forms(to, callback, cause, model);
             } else {
                 self.links.deliver(to, callback, cause);
             }
@@ -272,6 +279,7 @@ impl Execution {
             }
         }
         self.serve_storage();
+        self.answer_operator();
     }
 
     /// For an input of the RTI's own, which the core has no ground to refuse.
@@ -312,10 +320,9 @@ impl Execution {
     }
 
     fn destroy(&mut self) -> Result<(), Exception> {
-        let members = self.federation.status().federates.into_iter().filter_map(|it| it.member);
-        let names: Vec<_> = members.map(|member| format!("{:?}", member.name)).collect();
+        let names = self.member_names();
         if !names.is_empty() {
-            let (count, some) = (names.len(), names[..names.len().min(8)].join(", "));
+            let (count, some) = (names.len(), some_of(&names));
             let details = format!("{:?} still has {count} federate(s): {some}", self.name);
             return Err(Exception::new(FederatesCurrentlyJoined, details));
         }

@@ -3,7 +3,6 @@
 use std::{
     future::poll_fn,
     io,
-    net::IpAddr,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -19,17 +18,19 @@ use tokio::{
     sync::{Semaphore, mpsc},
     time::timeout,
 };
-use tokio_rustls::TlsAcceptor;
 use tracing::debug;
 use uuid::Uuid;
 
 use super::{
-    FedproSettings, TlsIdentity,
+    FedproSettings,
     outgoing::{Status, resume_status},
     session::Session,
     wire::Wire,
 };
-use crate::{Rti, sockets::PARTING};
+use crate::{
+    Role, Rti, TlsIdentity,
+    sockets::{Caller, Entrance, PARTING},
+};
 
 /// The longer of the two frames that may come first.
 const MOST_OPENING_BYTES: usize = frame::HEADER_BYTES + 8;
@@ -46,7 +47,7 @@ pub struct Door {
     pub rti: Rti,
     pub settings: FedproSettings,
     pub module_sets: Semaphore,
-    tls: TlsAcceptor,
+    entrance: Entrance,
     sessions: DashMap<u64, mpsc::Sender<Resumption>>,
     /// Counting the map's entries would lock all of it.
     population: AtomicUsize,
@@ -73,11 +74,14 @@ pub struct Seat {
 }
 
 impl Door {
-    pub fn new(rti: Rti, settings: FedproSettings) -> io::Result<Arc<Self>> {
-        let identity = settings.identity.clone().map_or_else(TlsIdentity::self_signed, Ok)?;
+    pub fn new(rti: &Rti, settings: FedproSettings, guests: Option<Role>) -> io::Result<Arc<Self>> {
+        let mut entrance = Entrance::new(rti, &[], guests);
+        if entrance.tls.is_none() {
+            entrance.tls = Some(TlsIdentity::self_signed()?.acceptor(&[]));
+        }
         let (sessions, population) = Default::default();
-        let (tls, module_sets) = (identity.acceptor(), Semaphore::new(MODULE_SETS_AT_ONCE));
-        Ok(Arc::new(Self { rti, settings, module_sets, tls, sessions, population }))
+        let (rti, module_sets) = (rti.clone(), Semaphore::new(MODULE_SETS_AT_ONCE));
+        Ok(Arc::new(Self { rti, settings, module_sets, entrance, sessions, population }))
     }
 
     /// If the connection opens a session, this lasts as long as that does.
@@ -88,7 +92,7 @@ impl Door {
         let greeting = timeout(limit, self.greet(socket)).await;
         match greeting.unwrap_or_else(|_| Err(io::Error::other("it said nothing in time"))) {
             Ok((visit, header, mut payload)) if header.kind == Type::NewSession => {
-                self.open(visit, host, header, payload.get_u32()).await;
+                self.open(visit, header, payload.get_u32()).await;
             }
             Ok((visit, header, mut payload)) => {
                 let (last_received, oldest_kept) = (payload.get_u32(), payload.get_u32());
@@ -114,7 +118,8 @@ impl Door {
     }
 
     async fn greet(&self, socket: TcpStream) -> io::Result<(Visit, Header, Bytes)> {
-        let (mut wire, mut input) = (Wire::open(socket, &self.tls).await?, BytesMut::new());
+        let socket = self.entrance.admit(socket).await?.without_deadline();
+        let (mut wire, mut input) = (Wire::open(socket).await?, BytesMut::new());
         loop {
             poll_fn(|context| wire.poll_read(context, &mut input, MOST_OPENING_BYTES)).await?;
             match frame::take(&mut input, MOST_OPENING_BYTES).map_err(io::Error::other)? {
@@ -134,15 +139,15 @@ impl Door {
         }
     }
 
-    async fn open(self: Arc<Self>, visit: Visit, host: IpAddr, opening: Header, version: u32) {
+    async fn open(self: Arc<Self>, visit: Visit, opening: Header, version: u32) {
         let status = if version != VERSION {
             UNSUPPORTED_VERSION
         } else if let Some(seat) = self.seat() {
-            return Box::pin(Session::new(seat, visit, host, opening.sequence).run()).await;
+            return Box::pin(Session::new(seat, visit, opening.sequence).run()).await;
         } else {
             OUT_OF_RESOURCES
         };
-        debug!(%host, status, "refused a session");
+        debug!(host = %visit.wire.caller().host, status, "refused a session");
         let mut refusal = BytesMut::new();
         let header =
             Header { sequence: 1, session: 0, last_received: NONE, kind: Type::NewSessionStatus };
@@ -152,7 +157,9 @@ impl Door {
 
     async fn resume(&self, id: u64, resumption: Resumption) {
         let session = self.sessions.get(&id).map(|it| it.clone());
-        let refused = match session {
+        // It may be what takes the place of a connection that is dead, so it is never one too many.
+        let caller = Caller { is_surplus: false, ..resumption.visit.wire.caller().clone() };
+        let refused = match session.filter(|_| self.rti.check_connection(&caller).is_ok()) {
             Some(session) => session.send(resumption).await.err().map(|it| it.0),
             None => Some(resumption),
         };

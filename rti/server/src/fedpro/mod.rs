@@ -23,19 +23,20 @@ use tokio::{
 };
 
 use self::door::Door;
-pub use self::settings::{FedproSettings, TlsIdentity};
+pub use self::settings::FedproSettings;
 use crate::{
-    Rti,
+    Role, Rti,
     sockets::{PARTING, accept},
 };
 
 /// A bound socket that will serve an [`Rti`] over the Federate Protocol. The one port takes TCP,
-/// TLS, WebSocket and WebSocket over TLS.
+/// TLS, WebSocket and WebSocket over TLS. If the RTI has no identity, TLS shows a self-signed one.
 #[derive(Debug)]
 pub struct FedproListener {
     socket: TcpListener,
     address: SocketAddr,
     settings: FedproSettings,
+    guests: Option<Role>,
 }
 
 impl FedproListener {
@@ -45,7 +46,12 @@ impl FedproListener {
     /// Binds a socket. Port 0 picks a free one.
     pub async fn bind(address: impl ToSocketAddrs, settings: FedproSettings) -> io::Result<Self> {
         let socket = TcpListener::bind(address).await?;
-        Ok(Self { address: socket.local_addr()?, socket, settings })
+        Ok(Self { address: socket.local_addr()?, socket, settings, guests: None })
+    }
+
+    /// Gives this role to those who show no credentials, as HLA Evolved federates cannot.
+    pub fn with_guests(self, role: Option<Role>) -> Self {
+        Self { guests: role, ..self }
     }
 
     /// The address that federates connect to.
@@ -55,7 +61,7 @@ impl FedproListener {
 
     /// Serves until `stop` completes, and then shuts the RTI down.
     pub async fn serve(self, rti: Rti, stop: impl Future<Output = ()>) -> io::Result<()> {
-        let door = Door::new(rti.clone(), self.settings)?;
+        let door = Door::new(&rti, self.settings, self.guests)?;
         let (mut stop, mut connections) = (pin!(stop), JoinSet::new());
         loop {
             tokio::select! {

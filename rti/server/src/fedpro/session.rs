@@ -70,13 +70,14 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(seat: Seat, visit: Visit, host: IpAddr, opening_number: u32) -> Self {
+    pub fn new(seat: Seat, visit: Visit, opening_number: u32) -> Self {
+        let caller = visit.wire.caller().clone();
         let mut outgoing = Outgoing::new(seat.id, seat.door.rti.directory.budget.charge());
         outgoing.put(Type::NewSessionStatus, |payload| payload.put_u32(0));
         Self {
-            ambassador: Ambassador::new(seat.door.clone(), host),
+            host: caller.host,
+            ambassador: Ambassador::new(seat.door.clone(), caller),
             seat,
-            host,
             visit: Some(visit),
             outgoing,
             last_heard: opening_number,

@@ -10,36 +10,17 @@ use std::{
 use bytes::{Buf, Bytes, BytesMut};
 use futures_util::{SinkExt, StreamExt};
 use muster_proto::MAX_BATCH_BYTES;
-use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
-    net::TcpStream,
-};
-use tokio_rustls::{TlsAcceptor, server::TlsStream};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio_tungstenite::{
     WebSocketStream, accept_async_with_config,
     tungstenite::{Message, protocol::WebSocketConfig},
 };
 
-/// Neither can begin a frame, which would then be over 300 MiB long.
-const TLS_HANDSHAKE: u8 = 0x16;
+use crate::sockets::{self, Caller};
+
+/// It cannot begin a frame, which would then be over 1 GiB long.
 const HTTP_GET: u8 = b'G';
 const READ_BYTES: usize = 32 << 10;
-
-trait Io: AsyncRead + AsyncWrite + Send + Unpin {
-    fn tcp(&self) -> &TcpStream;
-}
-
-impl Io for TcpStream {
-    fn tcp(&self) -> &TcpStream {
-        self
-    }
-}
-
-impl Io for TlsStream<Socket> {
-    fn tcp(&self) -> &TcpStream {
-        self.get_ref().0.io.tcp()
-    }
-}
 
 pub enum Wire {
     Plain(Socket),
@@ -47,22 +28,17 @@ pub enum Wire {
 }
 
 pub struct Socket {
-    io: Box<dyn Io>,
-    /// It was read to tell the transport.
-    first: Option<u8>,
+    io: sockets::Socket,
     /// Read since the last whole WebSocket message, whose limit is not known at the handshake.
     unframed: usize,
     most_unframed: usize,
 }
 
 impl Wire {
-    /// Tells the transport by its first byte, and makes its handshakes.
-    pub async fn open(socket: TcpStream, tls: &TlsAcceptor) -> io::Result<Self> {
-        let mut socket = Socket::new(socket).await?;
-        if socket.first == Some(TLS_HANDSHAKE) {
-            socket = Socket::new(Box::pin(tls.accept(socket)).await?).await?;
-        }
-        if socket.first != Some(HTTP_GET) {
+    /// Tells the transport by its first byte, and makes its handshake.
+    pub async fn open(io: sockets::Socket) -> io::Result<Self> {
+        let mut socket = Socket { io, unframed: 0, most_unframed: usize::MAX };
+        if socket.io.peek().await?.first() != Some(&HTTP_GET) {
             return Ok(Self::Plain(socket));
         }
         socket.most_unframed = 2 * READ_BYTES;
@@ -72,6 +48,10 @@ impl Wire {
             .max_message_size(Some(MAX_BATCH_BYTES));
         let web = Box::pin(accept_async_with_config(socket, Some(config))).await;
         Ok(Self::Web(Box::new(web.map_err(io::Error::other)?)))
+    }
+
+    pub fn caller(&self) -> &Caller {
+        &self.socket().caller
     }
 
     /// Appends what has come. The connection's end is an error.
@@ -132,11 +112,7 @@ impl Wire {
     /// Pitch's C++ client leaves Nagle's algorithm on. After a frame that gets no answer, its next
     /// call would wait 40 ms for our delayed acknowledgement.
     pub fn acknowledge_now(&self) {
-        let socket = match self {
-            Self::Plain(socket) => socket,
-            Self::Web(web) => web.get_ref(),
-        };
-        let _tcp = socket.io.tcp();
+        let _tcp = self.socket().tcp();
         #[cfg(any(target_os = "linux", target_os = "android"))]
         let _ = _tcp.set_quickack(true);
     }
@@ -165,18 +141,18 @@ impl Wire {
         tokio::io::copy(&mut socket.io, &mut tokio::io::sink()).await.map(drop)
     }
 
+    fn socket(&self) -> &sockets::Socket {
+        match self {
+            Self::Plain(socket) => &socket.io,
+            Self::Web(web) => &web.get_ref().io,
+        }
+    }
+
     async fn send(&mut self, mut frames: &[u8]) -> io::Result<()> {
         while !frames.is_empty() {
             frames.advance(poll_fn(|context| self.poll_write(context, frames)).await?);
         }
         poll_fn(|context| self.poll_flush(context)).await
-    }
-}
-
-impl Socket {
-    async fn new(mut io: impl Io + 'static) -> io::Result<Self> {
-        let first = Some(io.read_u8().await?);
-        Ok(Self { io: Box::new(io), first, unframed: 0, most_unframed: usize::MAX })
     }
 }
 
@@ -186,12 +162,6 @@ impl AsyncRead for Socket {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        if buffer.remaining() > 0
-            && let Some(first) = self.first.take()
-        {
-            buffer.put_slice(&[first]);
-            return Poll::Ready(Ok(()));
-        }
         if self.unframed > self.most_unframed {
             return Poll::Ready(Err(io::Error::other("a WebSocket message is over the limit")));
         }

@@ -5,6 +5,7 @@ mod throttling;
 
 use std::{collections::BTreeSet, mem, sync::Arc, time::Duration};
 
+use muster_fom::Model;
 use muster_proto::{
     FederateHandle,
     v1::{Role, callback::Kind},
@@ -12,7 +13,7 @@ use muster_proto::{
 use rustc_hash::FxHashMap;
 
 pub use self::eviction::Expiry;
-use crate::{Limits, bandwidth::Pool, budget::Budget, link::Link, outbox::Item};
+use crate::{Limits, bandwidth::Pool, budget::Budget, json_values, link::Link, outbox::Item};
 
 pub struct Links {
     links: FxHashMap<FederateHandle, Link>,
@@ -21,6 +22,7 @@ pub struct Links {
     pool: Option<Pool>,
     /// The links that wait for bandwidth, by when they may have some.
     throttled: BTreeSet<(Duration, FederateHandle)>,
+    json_links: usize,
     scratch: Vec<u8>,
     limits: Limits,
     budget: Arc<Budget>,
@@ -85,6 +87,7 @@ impl Links {
             touched: Touched::default(),
             pool: limits.bytes_per_second.map(Pool::new),
             throttled: BTreeSet::new(),
+            json_links: 0,
             scratch: Vec::new(),
             limits,
             budget,
@@ -100,12 +103,14 @@ impl Links {
     }
 
     pub fn insert(&mut self, federate: FederateHandle, link: Link) {
+        self.json_links += usize::from(link.terms.takes_json);
         self.links.insert(federate, link);
     }
 
     pub fn remove(&mut self, federate: FederateHandle) -> Option<Link> {
         self.release_feeders(federate);
         let link = self.links.remove(&federate)?;
+        self.json_links -= usize::from(link.terms.takes_json);
         if let Some(due) = link.meter.due {
             self.throttled.remove(&(due, federate));
         }
@@ -114,6 +119,27 @@ impl Links {
 
     pub fn drain(&mut self) -> impl Iterator<Item = Link> {
         self.links.drain().map(|(_, link)| link)
+    }
+
+    pub fn has_json_links(&self) -> bool {
+        self.json_links > 0
+    }
+
+    pub fn deliver_in_both_forms(
+        &mut self,
+        to: &[FederateHandle],
+        callback: Kind,
+        cause: Cause,
+        model: &Model,
+    ) {
+        let takes_json = |it: &FederateHandle| self.get(*it).is_some_and(|it| it.terms.takes_json);
+        let (decoded, encoded): (Vec<_>, Vec<_>) = to.iter().copied().partition(takes_json);
+        if !decoded.is_empty() {
+            self.deliver(&decoded, json_values::decode(model, callback.clone()), cause);
+        }
+        if !encoded.is_empty() {
+            self.deliver(&encoded, callback, cause);
+        }
     }
 
     /// Encodes a callback once and queues it for each receiver.

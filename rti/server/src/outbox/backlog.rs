@@ -37,6 +37,10 @@ impl Backlog {
         *self = Self::new(self.federate, self.role, self.limit);
     }
 
+    pub fn collapsed(&self) -> u64 {
+        self.values.collapsed
+    }
+
     pub fn is_empty(&self) -> bool {
         self.ordered.is_empty() && self.values.is_empty()
     }

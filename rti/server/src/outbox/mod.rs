@@ -94,6 +94,10 @@ impl Outbox {
         self.backlog.reliable_bytes() > reliable
     }
 
+    pub fn collapsed(&self) -> u64 {
+        self.backlog.collapsed()
+    }
+
     pub fn released_bytes(&self) -> usize {
         self.backlog.ordered.released_bytes()
     }

@@ -35,6 +35,8 @@ pub struct ValueLane {
     open_gap: Option<Place>,
     size: Size,
     interaction_bytes: usize,
+    /// How many reflections have replaced values that waited.
+    pub collapsed: u64,
 }
 
 enum Entry {
@@ -70,6 +72,7 @@ impl ValueLane {
         if self.would_outgrow(&places, item, &changes) {
             places.drain(..).for_each(|place| self.seal(place, ordered));
         }
+        self.count_collapse(&places, &changes);
         let place = match places.first() {
             Some(&stalest) => stalest,
             None => self.push(Entry::Slot(Slot::default())),
@@ -103,7 +106,9 @@ impl ValueLane {
     /// lane.
     pub fn give_way_to(&mut self, item: &Item<'_>, ordered: &mut OrderedLane) {
         let changes = Change::all_in(item);
-        for place in self.places_in_epoch(&changes, ordered) {
+        let places = self.places_in_epoch(&changes, ordered);
+        self.count_collapse(&places, &changes);
+        for place in places {
             let slot = self.slot(place);
             if slot.has_notices() {
                 let may_strip = !slot.is_unit() || slot.is_replaced_by(&changes);
@@ -167,6 +172,10 @@ impl ValueLane {
         while !self.is_empty() {
             self.seal_stalest(ordered);
         }
+    }
+
+    fn count_collapse(&mut self, places: &[Place], changes: &[Change]) {
+        self.collapsed += u64::from(places.iter().any(|it| self.slot(*it).is_touched_by(changes)));
     }
 
     fn seal(&mut self, place: Place, ordered: &mut OrderedLane) {

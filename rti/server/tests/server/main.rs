@@ -1,6 +1,7 @@
 //! The server as a client of the wire protocol meets it. Where time matters, the clock is tokio's
 //! paused one, which jumps ahead whenever all are idle.
 
+mod access;
 mod backpressure;
 mod bad_input;
 mod bandwidth;
@@ -8,9 +9,11 @@ mod data_folder;
 mod federations;
 mod fedpro;
 mod grpc;
+mod json_values;
 mod lanes;
 mod management;
 mod observers;
+mod operating;
 mod peer;
 mod releases;
 mod resuming;

@@ -22,7 +22,7 @@ use super::{Express, Relay};
 use crate::{
     impairment::{Impairment, Net},
     link::{Arrival, Link, State},
-    transport::Ends,
+    remote::Ends,
 };
 
 const TICK: Duration = Duration::from_millis(100);
@@ -74,7 +74,14 @@ pub async fn run(link: Arc<Link>, way: Option<Way>, net: Net) {
 }
 
 async fn serve(link: &Arc<Link>, way: &Way, net: Net) -> Result<Infallible, Cause> {
-    let rti = SocketAddr::new(way.ends.rti, way.offer.port.try_into()?);
+    let port = way.offer.port.try_into()?;
+    let rti = match &*way.offer.host {
+        "" => SocketAddr::new(way.ends.rti, port),
+        host => tokio::net::lookup_host((host, port))
+            .await?
+            .find(|it| it.is_ipv4() == way.ends.local.is_ipv4())
+            .ok_or("the RTI's host for datagrams has no address of this link's kind")?,
+    };
     let socket = UdpSocket::bind((way.ends.local, 0))?;
     let door =
         Door { link: Arc::downgrade(link), rti, impairment: Mutex::new(net.packets_of_peers()) };

@@ -6,12 +6,13 @@ use muster_fom::Model;
 use muster_proto::{
     Exception,
     ExceptionKind::RTIinternalError,
-    fedpro::{Answer, FomModule, callback_request::CallbackRequest as Callback},
+    fedpro::{Answer, FomModule, RtiConfiguration, callback_request::CallbackRequest as Callback},
     v1,
 };
 use tokio::{sync::SemaphorePermit, task::spawn_blocking};
 
 use super::membership::Membership;
+use crate::Rti;
 use crate::fedpro::{
     door::Door,
     modules,
@@ -19,14 +20,19 @@ use crate::fedpro::{
 };
 
 pub enum Done {
+    Connected(Rti, Option<RtiConfiguration>),
     Answered(Answer),
     /// The call's response is empty, and this follows it.
     Reported(Callback),
     Joined(Box<Membership>, Model),
 }
 
-pub async fn run(door: Arc<Door>, errand: Errand, host: IpAddr) -> Result<Done, Exception> {
-    let rti = &door.rti;
+pub async fn run(
+    door: Arc<Door>,
+    rti: Rti,
+    errand: Errand,
+    host: IpAddr,
+) -> Result<Done, Exception> {
     match errand {
         Errand::Create { federation, modules, management, time_type } => {
             let time_type = time_type_named(&time_type)?;
@@ -52,7 +58,7 @@ pub async fn run(door: Arc<Door>, errand: Errand, host: IpAddr) -> Result<Done, 
                 host,
                 ..Default::default()
             };
-            let (membership, model) = Membership::join(rti, request).await?;
+            let (membership, model) = Membership::join(&rti, request).await?;
             return Ok(Done::Joined(Box::new(membership), model));
         }
     }

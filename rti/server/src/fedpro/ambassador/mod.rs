@@ -8,7 +8,6 @@ mod membership;
 
 use std::{
     collections::VecDeque,
-    net::IpAddr,
     pin::Pin,
     sync::Arc,
     task::{Context, Poll},
@@ -36,6 +35,7 @@ use super::{
     outgoing::Outgoing,
     translation::{Dialect, Errand, Expected, Step, Terms, step_of},
 };
+use crate::{Rti, sockets::Caller};
 
 /// Past this the session stops reading, and the socket holds the federate back.
 const MOST_WAITING_BYTES: usize = 1 << 20;
@@ -59,9 +59,11 @@ type Running = Pin<Box<dyn Future<Output = Result<Done, Exception>> + Send>>;
 
 pub struct Ambassador {
     door: Arc<Door>,
-    host: IpAddr,
+    caller: Caller,
     /// Present while the federate is connected.
     dialect: Option<Dialect>,
+    /// As the federate that connected last may use it.
+    rti: Option<Rti>,
     terms: Terms,
     membership: Option<Membership>,
     is_away: bool,
@@ -74,11 +76,12 @@ pub struct Ambassador {
 }
 
 impl Ambassador {
-    pub fn new(door: Arc<Door>, host: IpAddr) -> Self {
+    pub fn new(door: Arc<Door>, caller: Caller) -> Self {
         Self {
             door,
-            host,
+            caller,
             dialect: None,
+            rti: None,
             terms: Terms::default(),
             membership: None,
             is_away: false,
@@ -100,7 +103,10 @@ impl Ambassador {
 
     /// A stranger's calls come one by one, since a `connect` raises the limit for the next.
     pub fn is_full(&self) -> bool {
-        self.waiting_bytes > if self.dialect.is_some() { MOST_WAITING_BYTES } else { 0 }
+        match self.dialect {
+            Some(_) => self.waiting_bytes > MOST_WAITING_BYTES,
+            None => !self.is_idle(),
+        }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -202,10 +208,11 @@ impl Ambassador {
         let running: Running = match (step, &mut self.dialect, &self.membership) {
             (Step::Connect(..), Some(_), _) => return refuse(AlreadyConnected, "disconnect first"),
             (Step::Connect(configuration, shown), None, _) => {
-                credentials::check(shown.as_ref(), self.door.settings.password.as_deref())?;
-                let (dialect, result) = Dialect::configured_by(&configuration.unwrap_or_default());
-                self.dialect = Some(dialect);
-                return Ok(Some(Answer::Configuration(result)));
+                let (door, caller) = (self.door.clone(), self.caller.clone());
+                Box::pin(async move {
+                    let rti = door.rti.log_in(&caller, credentials::read(shown)).await?;
+                    Ok(Done::Connected(rti, configuration))
+                })
             }
             (Step::Disconnect, _, Some(_)) => {
                 return refuse(FederateIsExecutionMember, "resign first");
@@ -223,7 +230,8 @@ impl Ambassador {
             }
             (Step::Errand(errand), Some(dialect), _) => {
                 dialect.learn_from(errand.modules());
-                Box::pin(errands::run(self.door.clone(), errand, self.host))
+                let rti = self.rti.clone().expect("it has connected");
+                Box::pin(errands::run(self.door.clone(), rti, errand, self.caller.host))
             }
             (Step::LookUp(question), _, Some(membership)) => Box::pin(membership.look_up(question)),
             (Step::Skip, _, Some(_)) => return Ok(Some(Answer::Nothing)),
@@ -240,6 +248,11 @@ impl Ambassador {
         out: &mut Outgoing,
     ) -> Result<(), Exception> {
         match outcome {
+            Ok(Done::Connected(rti, configuration)) => {
+                let (dialect, result) = Dialect::configured_by(&configuration.unwrap_or_default());
+                (self.rti, self.dialect) = (Some(rti), Some(dialect));
+                self.respond(ticket, Ok(Answer::Configuration(result)), out);
+            }
             Ok(Done::Answered(answer)) => self.respond(ticket, Ok(answer), out),
             Ok(Done::Reported(report)) => {
                 self.respond(ticket, Ok(Answer::Nothing), out);

@@ -2,13 +2,13 @@
 
 mod bad_frames;
 mod captured;
-mod client;
+pub mod client;
 mod flow;
 mod mixed;
 mod modules;
-mod notation;
+pub mod notation;
 mod resuming;
 mod services;
-mod site;
+pub mod site;
 mod tables;
 mod transports;

@@ -1,11 +1,11 @@
-//! TLS, WebSocket and passwords.
+//! TLS and WebSocket.
 
 use std::sync::Arc;
 
 use bytes::BytesMut;
 use futures_util::{SinkExt, StreamExt};
 use muster_proto::fedpro::frame::{Header, Type};
-use muster_rti_server::{Rti, TlsIdentity};
+use muster_rti_server::{Rti, Security, TlsIdentity};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, duplex};
 use tokio_rustls::{
     TlsConnector,
@@ -59,7 +59,9 @@ async fn web(stream: impl Io + 'static) -> impl Io {
 async fn one_port_takes_all_four_transports_and_a_session_moves_between_them() {
     let (certificate, key, roots) = identity();
     let identity = TlsIdentity::from_pem(certificate.as_bytes(), key.as_bytes()).unwrap();
-    let site = Site::with(Rti::default(), |it| it.identity = Some(identity)).await;
+    let mut security = Security::default();
+    security.identity = Some(identity);
+    let site = Site::with(Rti::default().secured(security), |_| {}).await;
     let mut sender = site.member("a").await;
     sender.run("publishInteractionClass Note").await;
     let stream = async |way| match way {
@@ -96,16 +98,4 @@ fn an_identity_is_read_however_it_was_saved_and_a_wrong_one_says_why() {
     assert!(read(&key, &key).unwrap().contains("no certificate"));
     assert!(read(&certificate, &certificate).unwrap().contains("no unencrypted private key"));
     assert!(read(&certificate, &other_key).unwrap().contains("does not fit"));
-}
-
-#[tokio::test]
-async fn a_password_is_checked_at_the_connect() {
-    let site = Site::with(Rti::default(), |it| it.password = Some("pw".into())).await;
-    let lines = "connect => !Unauthorized
-        connectWithCredentials (HLAnoCredentials _) => !Unauthorized
-        connectWithCredentials (Badge #0000000200700077) => !InvalidCredentials
-        connectWithCredentials (HLAplainTextPassword #0000000200700078) => !InvalidCredentials
-        listFederationExecutions => !NotConnected
-        connectWithCredentials (HLAplainTextPassword #0000000200700077) => (false false * _)";
-    site.stranger().await.run(lines).await;
 }

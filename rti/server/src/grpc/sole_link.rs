@@ -10,25 +10,31 @@ use bytes::Bytes;
 use muster_proto::{Exception, grpc::SoleLink};
 use tokio::{
     io::{self, AsyncWriteExt},
-    net::TcpStream,
     sync::mpsc,
     time::timeout,
 };
-use tokio_stream::Stream;
+use tokio_stream::{Stream, StreamExt};
 
-use crate::{Rti, connection, rti::BATCHES_IN_TRANSIT};
+use crate::{Rti, access::Credentials, connection, rti::BATCHES_IN_TRANSIT, sockets::Socket};
 
-pub async fn serve(socket: TcpStream, rti: Rti) {
+pub async fn serve(socket: Socket, rti: Rti) {
     let silence = rti.limits().effective_silence();
     let (out, callbacks) = mpsc::channel(BATCHES_IN_TRANSIT);
+    let caller = socket.caller.clone();
     let mut calls = Calls { link: SoleLink::server(socket), callbacks };
-    connection::run(rti, &mut calls, out).await;
+    // The first stands for the headers, and holds no call.
+    let Ok(Some(Ok(_))) = timeout(silence, calls.next()).await else { return };
+    let shown = calls.link.take_authorization().map(|it| Credentials::from_header(&it));
+    match rti.log_in(&caller, shown).await {
+        Ok(rti) => connection::run(rti, &mut calls, out).await,
+        Err(refusal) => drop({ out }.try_send(connection::farewell(&refusal))),
+    }
     let _ = timeout(silence, calls.finish()).await;
 }
 
 /// The batches that come in. Waiting for one also sends those that go out.
 struct Calls {
-    link: SoleLink<TcpStream>,
+    link: SoleLink<Socket>,
     callbacks: mpsc::Receiver<Bytes>,
 }
 

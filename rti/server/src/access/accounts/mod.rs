@@ -1,0 +1,122 @@
+//! The file of accounts, as a running server reads it.
+
+mod editor;
+mod format;
+
+use std::{
+    collections::HashMap,
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::SystemTime,
+};
+
+use argon2::{Argon2, PasswordHash, PasswordVerifier};
+use sha2::{Digest, Sha256};
+use tracing::{info, warn};
+use uuid::Uuid;
+
+use self::format::{Entries, hash_password, hash_token};
+pub use self::{editor::AccountsEditor, format::Account};
+use super::User;
+
+/// The accounts in a file. A change to the file holds from the next login on.
+#[derive(Clone)]
+pub struct Accounts(Arc<Shared>);
+
+struct Shared {
+    path: PathBuf,
+    /// Keys the digests of the passwords that have been checked.
+    salt: Uuid,
+    loaded: Mutex<Loaded>,
+}
+
+struct Loaded {
+    stamp: Option<(SystemTime, u64)>,
+    /// By their names in lower case, and by their tokens' hashes.
+    entries: Entries,
+    holders: HashMap<String, String>,
+    /// A browser shows its password with every request, and Argon2 is slow on purpose.
+    checked: HashMap<String, [u8; 32]>,
+}
+
+impl Accounts {
+    /// Reads a file that `muster account` has written.
+    pub fn open(path: impl Into<PathBuf>) -> io::Result<Self> {
+        let path = path.into();
+        let loaded = Mutex::new(Loaded::read(&path)?);
+        Ok(Self(Arc::new(Shared { path, salt: Uuid::new_v4(), loaded })))
+    }
+
+    pub(super) fn with_token(&self, token: &str) -> Option<User> {
+        let loaded = self.current();
+        loaded.user(loaded.holders.get(&hash_token(token))?)
+    }
+
+    pub(super) fn with_known_password(&self, name: &str, password: &str) -> Option<User> {
+        let (loaded, key) = (self.current(), name.to_lowercase());
+        loaded.user(&key).filter(|_| loaded.checked.get(&key) == Some(&self.digest(password)))
+    }
+
+    /// It takes as long for an account that does not exist.
+    pub(super) fn with_password(&self, name: &str, password: &str) -> Option<User> {
+        if let Some(user) = self.with_known_password(name, password) {
+            return Some(user);
+        }
+        let key = name.to_lowercase();
+        let hash_in = |loaded: &Loaded| loaded.entries.get(&key)?.1.password.clone();
+        let Some(hash) = hash_in(&self.current()) else {
+            drop(hash_password(password));
+            return None;
+        };
+        Argon2::default()
+            .verify_password(password.as_bytes(), &PasswordHash::new(&hash).ok()?)
+            .ok()?;
+        let mut loaded = self.current();
+        hash_in(&loaded).filter(|it| *it == hash)?;
+        loaded.checked.insert(key.clone(), self.digest(password));
+        loaded.user(&key)
+    }
+
+    fn digest(&self, password: &str) -> [u8; 32] {
+        Sha256::new().chain_update(self.0.salt).chain_update(password).finalize().into()
+    }
+
+    fn current(&self) -> MutexGuard<'_, Loaded> {
+        let mut loaded = self.0.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let stamp = stamp_of(&self.0.path);
+        if stamp != loaded.stamp {
+            match Loaded::read(&self.0.path) {
+                Ok(newer) => {
+                    info!(accounts = newer.entries.len(), "read the accounts again");
+                    *loaded = newer;
+                }
+                Err(error) => {
+                    warn!(%error, "the accounts stay as they were");
+                    loaded.stamp = stamp;
+                }
+            }
+        }
+        loaded
+    }
+}
+
+impl Loaded {
+    fn read(path: &Path) -> io::Result<Self> {
+        let stamp = stamp_of(path);
+        let entries = format::parse(&format::read(path)?, path)?;
+        let tokens =
+            entries.iter().filter_map(|(key, (_, it))| Some((it.token.clone()?, key.clone())));
+        Ok(Self { stamp, holders: tokens.collect(), entries, checked: HashMap::new() })
+    }
+
+    fn user(&self, key: &str) -> Option<User> {
+        let (name, account) = self.entries.get(key)?.clone();
+        Some(User { name: Some(name), account })
+    }
+}
+
+fn stamp_of(path: &Path) -> Option<(SystemTime, u64)> {
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}

@@ -1,0 +1,6 @@
+//! Each refusal, through each protocol.
+
+mod accounts;
+mod console;
+mod fort;
+mod refusals;
