@@ -37,7 +37,7 @@ class Link:
         joined = self.call(join=join).joined
         self._heartbeat_seconds = joined.silence_limit_millis / 3000
         self.name: str = joined.name
-        self.model: dict[str, Any] = json.loads(joined.model)
+        self.model: dict[str, Any] = json.loads(joined.model)["model"]
 
     def send(self, **service: Any) -> int:
         """Makes a call without waiting for its reply, and returns its number."""

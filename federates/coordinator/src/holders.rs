@@ -29,7 +29,7 @@ impl Holders {
     pub fn note(&mut self, name: &str, account: Option<&str>, has_score: bool) {
         match account {
             Some(account) if has_score => {
-                drop(self.accounts.entry(name.to_lowercase()).or_insert(account.into()))
+                self.accounts.entry(name.to_lowercase()).or_insert(account.into());
             }
             Some(account) => drop(self.accounts.insert(name.to_lowercase(), account.into())),
             None if has_score => {}

@@ -245,6 +245,6 @@ fn a_file_that_is_cut_damaged_or_foreign_says_so() {
         folder.run("replay changed --figures")
     };
     assert_says(changed(b"format", 10), 1, &["has format 2"]);
-    assert_says(changed(b"Colour\x46", 1), 1, &["is damaged after"]);
+    assert_says(changed(b"\x66Colour", 1), 1, &["is damaged after"]);
     assert_says(changed(b"MCAP", 0), 1, &["is not a recording"]);
 }

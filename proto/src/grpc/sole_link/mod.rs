@@ -246,7 +246,11 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
             self.input.reserve(READ_BYTES);
         }
         let read = poll_read_buf(Pin::new(&mut self.io), context, &mut self.input);
-        let read = ready!(read).map_err(broken)?;
+        let read = match ready!(read) {
+            // TLS says so of a peer that has just closed its socket.
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => 0,
+            read => read.map_err(broken)?,
+        };
         self.received_all = read == 0;
         self.read_since_batch += read;
         let skipped = self.preface_to_skip.min(self.input.len());

@@ -22,11 +22,9 @@ use crate::{
 
 pub const MODEL: &str = "
 [dimensions.Lane]
-upper_bound = 9
+upper_bound = 100
 [objects.Item]
 attributes.Load = 'u8'
-[objects.Secret]
-extends = 'Item'
 [objects.Camera]
 open_to_observers = true
 attributes.Load = 'u8'

@@ -159,7 +159,7 @@ async fn an_observer_cannot_acquire_what_is_not_open() {
 async fn only_an_operator_steers_others() {
     let fort = Fort::new().await;
     for way in WAYS {
-        let order = "announce HLAservice.HLAresignFederationExecution";
+        let order = "announce HLAmanager.HLAfederate.HLAservice.HLAresignFederationExecution";
         assert_refused(
             fort.join(way, "participant").await.unwrap().attempt(order).await,
             "Unauthorized",
