@@ -46,7 +46,7 @@ pub struct Serve {
     #[arg(long, value_name = "[HOST]:PORT", conflicts_with = "no_datagrams", value_parser = advertised)]
     advertise: Option<(String, u16)>,
     /// The folder for saves and service reports, which is made if it is missing. Without it,
-    /// every save fails
+    /// saves last only as long as the RTI
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// One gives the shortest round trips. More help a server with several busy federations
@@ -179,7 +179,7 @@ impl Serve {
 
     fn rti(&self) -> Result<Rti> {
         let Some(data) = &self.data else {
-            return Ok(Rti::without_saves(self.limits(), "start `muster rti` with `--data DIR`"));
+            return Ok(Rti::new(self.limits()));
         };
         Rti::with_data(self.limits(), data.clone()).with_context(|| {
             format!("cannot keep saves in {}; give another folder with --data", data.display())

@@ -63,11 +63,6 @@ impl Rti {
         Ok(Self::with_store(limits, store))
     }
 
-    /// An RTI on which every save and restore fails, with `advice` on how to get one that can.
-    pub fn without_saves(limits: Limits, advice: &str) -> Self {
-        Self::with_store(limits, Store::absent(advice))
-    }
-
     /// Guards what listeners serve of it. Its own methods go on acting as an operator.
     #[must_use]
     pub fn secured(self, security: Security) -> Self {

@@ -132,6 +132,8 @@ impl<'a> Roll<'a> {
 }
 
 fn builder(rti: &Rti) -> Builder {
-    let builder = Federate::builder("").rti(rti).federate_type("launcher");
+    let builder = Federate::builder(format!("launcher-{:04x}", fastrand::u16(..)))
+        .rti(rti)
+        .federate_type("launcher");
     builder.role(Role::Observer).without_datagrams().existing_only()
 }

@@ -59,7 +59,7 @@ pub fn run(
         Err(_) => writer.abandon(),
     }
     let lost = outcome.with_context(unwritten)?;
-    info!(entries, missed, seconds = begun.0.elapsed().as_secs_f32(), "recorded");
+    info!(entries, missed, seconds = begun.0.elapsed().as_secs(), "recorded");
     lost.map_or(Ok(()), |why| {
         Err(why).context(format!("{shown} is whole up to here, where the recording broke off"))
     })

@@ -10,7 +10,7 @@ mod reports;
 use std::{io, path::PathBuf, sync::Arc};
 
 use bytes::Bytes;
-use tracing::debug;
+use tracing::{debug, warn};
 
 pub use self::reports::Reports;
 use self::{folder::Folder, memory::Memory, queues::Queues};
@@ -25,7 +25,6 @@ pub struct Store {
 enum Medium {
     Memory(Memory),
     Folder(Folder),
-    Absent { advice: String },
 }
 
 impl Store {
@@ -37,10 +36,6 @@ impl Store {
         Ok(Self::on(Medium::Folder(Folder::open(root, max_bytes)?)))
     }
 
-    pub fn absent(advice: &str) -> Arc<Self> {
-        Self::on(Medium::Absent { advice: advice.into() })
-    }
-
     /// Takes its turn now, and is done even if no one awaits it.
     pub fn write(
         self: &Arc<Self>,
@@ -50,9 +45,14 @@ impl Store {
     ) -> impl Future<Output = Result<(), String>> + use<> {
         let (store, name) = (self.clone(), federation.to_owned());
         self.queues.run(federation, move || match &store.medium {
-            Medium::Memory(memory) => memory.write(&name, label, snapshot),
+            Medium::Memory(memory) => {
+                warn!(
+                    federation = name,
+                    label, "the RTI has no data folder, so this save ends with it"
+                );
+                memory.write(&name, label, snapshot)
+            }
             Medium::Folder(folder) => folder.write(&name, &label, &snapshot),
-            Medium::Absent { advice } => Err(nowhere(advice)),
         })
     }
 
@@ -66,7 +66,6 @@ impl Store {
         self.queues.run(federation, move || match &store.medium {
             Medium::Memory(memory) => memory.read(&name, &label),
             Medium::Folder(folder) => folder.read(&name, &label),
-            Medium::Absent { advice } => Err(nowhere(advice)),
         })
     }
 
@@ -88,10 +87,6 @@ impl Store {
     fn on(medium: Medium) -> Arc<Self> {
         Arc::new(Self { medium, queues: Arc::default() })
     }
-}
-
-fn nowhere(advice: &str) -> String {
-    format!("this RTI has nowhere to keep saves; {advice}")
 }
 
 fn missing(federation: &str, label: &str, others: &[String]) -> String {

@@ -7,10 +7,10 @@ use muster_proto::{
         Completion, Nothing, OperateRequest, call::Service, callback::Kind, operate_request::Act,
     },
 };
-use muster_rti_server::{Limits, Rti};
+use muster_rti_server::Rti;
 use tokio::task::JoinHandle;
 
-use crate::peer::Peer;
+use crate::peer::{Peer, rti_with};
 
 fn order(rti: &Rti, act: fn(String) -> Act, subject: &str) -> JoinHandle<Result<(), Exception>> {
     let (rti, request) =
@@ -46,11 +46,11 @@ async fn a_save_and_a_restore_are_answered_when_they_have_ended() {
 
 #[tokio::test]
 async fn a_save_that_cannot_be_written_says_why() {
-    let rti = Rti::without_saves(Limits::default(), "give it a folder");
+    let rti = rti_with(|it| it.snapshot_bytes = 10);
     let mut peer = Peer::join(&rti, "a").await;
     let saving = order(&rti, Act::Save, "noon");
     save(&mut peer).await;
-    assert!(saving.await.unwrap().unwrap_err().details().contains("give it a folder"));
+    assert!(saving.await.unwrap().unwrap_err().details().contains(" 10 "));
 }
 
 #[tokio::test]

@@ -70,16 +70,6 @@ async fn a_save_in_memory_outlasts_its_federation() {
 }
 
 #[tokio::test]
-async fn a_server_without_saves_fails_them_with_its_advice() {
-    let rti = Rti::without_saves(Limits::default(), "give --data");
-    let mut peer = Peer::join_as(&rti, timed("only")).await;
-    let failure = save(&mut [&mut peer], "noon").await.unwrap_err();
-    assert_eq!(failure.reason(), SaveFailure::RtiUnableToSave);
-    assert!(failure.details.ends_with("give --data"), "{failure:?}");
-    assert!(peer.refused_restore("noon").await.ends_with("give --data"));
-}
-
-#[tokio::test]
 async fn of_restores_that_are_called_off_only_the_last_is_carried_out() {
     let rti = Rti::default();
     let mut peer = Peer::join_as(&rti, timed("only")).await;

@@ -47,7 +47,7 @@ function graph(flows, off) {
 
 /** @param {Some} some */
 function list({ count, names }) {
-  return count > 0 ? names.join(", ") + (count > names.length ? ` and ${count - names.length} more` : "") : "–";
+  return count > 0 ? [...names].sort().join(", ") + (count > names.length ? ` and ${count - names.length} more` : "") : "–";
 }
 
 /**

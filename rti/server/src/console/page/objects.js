@@ -33,7 +33,7 @@ function card(object) {
  */
 export function objects(federation) {
   const classes = html("select", { "aria-label": "Class" });
-  const name = html("input", { type: "search", placeholder: "An object's whole name", "aria-label": "Object" });
+  const name = html("input", { type: "search", placeholder: "Whole name", "aria-label": "Object" });
   const [back, forward, list] = [html("button", {}, "Previous"), html("button", {}, "Next"), html("div")];
   /** After which handle each page begins, up to the one that is shown. */
   let pages = ["0"];
@@ -72,7 +72,7 @@ export function ownership(federation) {
       const changes = await look("ownership", { federation });
       const party = (/** @type {string | null} */ name) => (name === null ? "no one" : name || "a federate that has left");
       const rows = changes.map((it) => [`${it.seconds_ago.toFixed(0)} s ago`, it.object, party(it.from), party(it.to), it.attributes.join(", ")]);
-      show(element, table(["When", "Object", "From", "To", "Attributes"], rows, "No attribute has changed its owner."));
+      show(element, table(["When", "Object", "From", "To", "Attributes"], rows, "No attribute has changed its owner.", { class: "history" }));
     },
   };
 }

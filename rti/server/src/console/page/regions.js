@@ -25,6 +25,25 @@ function axis(regions, dimension) {
   return { place, low: text(low), high: text(high) };
 }
 
+/** @param {{place: number[], kind: string, regions: Region[]}} pile */
+function box({ place: [left, across, top, down], kind, regions }) {
+  // Each kind keeps its own distance from the bounds, so that none hides another.
+  const inset = Math.min(kind === "placed" ? 26 : kind === "wanted" ? 5 : 2, Math.min(across, down) / (kind === "placed" ? 6 : 20));
+  const [x, y, width, height] = [left + inset, top + inset, across - 2 * inset, down - 2 * inset];
+  const lines = regions.map((region) => {
+    const ranges = Object.entries(region.ranges).map(([name, [lower, upper]]) => `${name} ${lower}..${upper}`);
+    const use = region.object ? `updates ${region.object} in` : region.subscribed ? "subscribes to" : "has";
+    return `${region.federate || "No one"} ${use} ${ranges.join(", ")}`;
+  });
+  const names = kind === "placed" && width > 90 ? regions.slice(0, Math.floor(height / 18)) : [];
+  return svg(
+    "g",
+    {},
+    svg("rect", { class: kind, x, y, width, height }, svg("title", {}, lines.join("\n"))),
+    ...names.map((it, index) => svg("text", { x: x + 6, y: y + 12 + 18 * index }, it.object?.slice(0, width / 8) ?? "")),
+  );
+}
+
 /**
  * @param {Region[]} regions
  * @param {string} across
@@ -32,16 +51,16 @@ function axis(regions, dimension) {
  */
 function map(regions, across, down) {
   const [columns, rows] = [axis(regions, across), axis(regions, down)];
-  const boxes = regions.map((region, index) => {
-    const [x, width] = columns.place(region);
+  /** @type {Map<string, {place: number[], kind: string, regions: Region[]}>} Alike regions share a box. */
+  const piles = new Map();
+  for (const [index, region] of regions.entries()) {
     // With one dimension, each region has a row.
-    const [y, height] = across === down ? [(SIDE * index) / regions.length, SIDE / regions.length] : rows.place(region);
-    const ranges = Object.entries(region.ranges).map(([name, [lower, upper]]) => `${name} ${lower}..${upper}`);
-    const use = region.object ? `updates ${region.object} in` : region.subscribed ? "subscribes to" : "has";
-    const kind = region.object ? "placed" : region.subscribed ? "wanted" : "unused";
-    const title = svg("title", {}, `${region.federate || "No one"} ${use} ${ranges.join(", ")}`);
-    return { area: width * height, box: svg("rect", { class: kind, x, y, width, height }, title) };
-  });
+    const row = across === down ? [(SIDE * index) / regions.length, Math.min(SIDE / regions.length, 40)] : rows.place(region);
+    const [place, kind] = [[...columns.place(region), ...row], region.object ? "placed" : region.subscribed ? "wanted" : "unused"];
+    const key = `${kind} ${place}`;
+    piles.set(key, { place, kind, regions: [...(piles.get(key)?.regions ?? []), region] });
+  }
+  const area = (/** @type {{place: number[]}} */ it) => it.place[1] * it.place[3];
   /** @type {(x: number, y: number, anchor: string, text: string) => Element} */
   const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor }, text);
   const side = [label(-8, 6, "end", rows.low), label(-8, SIDE / 2, "end", down), label(-8, SIDE - 6, "end", rows.high)];
@@ -50,7 +69,7 @@ function map(regions, across, down) {
     { class: "map", viewBox: `${-LEFT} -4 ${SIDE + LEFT + 4} ${SIDE + BOTTOM}`, role: "img", "aria-label": "Regions" },
     svg("rect", { class: "frame", width: SIDE, height: SIDE }),
     // The small ones lie on top, where the pointer finds them.
-    ...boxes.sort((a, b) => b.area - a.area).map((it) => it.box),
+    ...[...piles.values()].sort((a, b) => area(b) - area(a)).map(box),
     label(0, SIDE + 14, "start", columns.low),
     label(SIDE / 2, SIDE + 14, "middle", across),
     label(SIDE, SIDE + 14, "end", columns.high),
