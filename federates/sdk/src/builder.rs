@@ -28,6 +28,18 @@ const OBSERVER_WINDOW_BYTES: u64 = 128 << 10;
 const DIRECT_PATHS: u8 = 8;
 
 /// Settings for joining a federation. [`Federate::builder`] makes one.
+///
+#[doc = example!()]
+/// let viewer = Federate::builder("viewer")
+///     .rti(&rti)
+///     .model::<Tong>()
+///     .role(muster_sdk::Role::Observer)
+///     .grace(std::time::Duration::from_secs(30))
+///     .join("tong")
+///     .wait()?;
+/// assert_eq!(viewer.name(), "viewer");
+/// # Ok::<(), Exception>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "nothing happens until `join`"]
 pub struct Builder<M = Dynamic> {

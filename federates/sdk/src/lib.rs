@@ -7,7 +7,7 @@
 //! ```
 //! use muster_sdk::prelude::*;
 //!
-//! muster_sdk::model!("tests/sdk/tong.toml");
+//! muster_sdk::model!("src/example.toml");
 //!
 //! # fn main() -> Result<(), Exception> {
 //! let rti = Rti::embedded();
@@ -31,6 +31,31 @@
 //! A tool that meets its model at run time uses the same calls on a [`Federate<Dynamic>`], with
 //! names in place of types. Searching these pages for a standard service's name, such as
 //! `negotiatedAttributeOwnershipDivestiture`, finds its method or event.
+//!
+//! Each group of calls on [`Federate`] opens with an example. In those, `left` and `right` have
+//! joined and publish `Ball`, `right` subscribes to it, and `left` owns a `ball`. Their model is:
+//!
+//! ```toml
+#![doc = include_str!("example.toml")]
+//! ```
+
+/// Opens an example with its hidden start, which the crate's page describes.
+macro_rules! example {
+    () => {
+        r#"```
+# use muster_sdk::prelude::*;
+# muster_sdk::model!("src/example.toml");
+# let rti = Rti::embedded();
+# let join = |name| Federate::builder(name).rti(&rti).model::<Tong>().join("tong").wait();
+# let (mut left, mut right) = (join("left")?, join("right")?);
+# right.publish(Ball::ALL);
+# right.subscribe(Ball::ALL).wait()?;
+# left.publish(Ball::ALL);
+# let ball = left.register(Ball::default()).wait()?;
+# right.flush().wait()?;
+# right.poll();"#
+    };
+}
 
 mod attributes;
 mod background;

@@ -73,6 +73,15 @@ pub enum Answer {
 ///
 /// Waiting fails with `InboxFull` once 32 MiB of events are unread. An update or an interaction is
 /// then not sent. Any other call stands, and its outcome arrives as an event.
+///
+#[doc = example!()]
+/// let call = left.register(Ball::default()).id();
+/// // In a later frame:
+/// # left.flush().wait()?;
+/// let is_answer = |event: &Event<Tong>| matches!(event, Event::Answered { call: it, .. } if *it == call);
+/// assert!(left.poll().iter().any(is_answer));
+/// # Ok::<(), Exception>(())
+/// ```
 pub struct Pending<T> {
     call: u64,
     stage: Stage,

@@ -12,7 +12,7 @@ impl<M: Typing> Federate<M> {
     ///
     /// ```
     /// # use muster_sdk::prelude::*;
-    /// # muster_sdk::model!("tests/sdk/tong.toml");
+    /// # muster_sdk::model!("src/example.toml");
     /// # let rti = Rti::embedded();
     /// let builder = Federate::builder("left").rti(rti).model::<Tong>();
     /// let mut federate = builder.awaits_start().join("tong").wait()?;

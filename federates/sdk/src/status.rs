@@ -37,6 +37,12 @@ pub struct Member {
 }
 
 /// A federation at one moment.
+///
+#[doc = example!()]
+/// let status = rti.federations().wait()?.remove(0);
+/// assert_eq!((status.federates.len(), status.objects), (2, 1));
+/// # Ok::<(), Exception>(())
+/// ```
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct FederationStatus {

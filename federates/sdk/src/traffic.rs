@@ -6,6 +6,13 @@ use crate::{Federate, Typing};
 
 /// Counts since the join. Bytes are those of the encoded messages, without the headers of the
 /// transports beneath.
+///
+#[doc = example!()]
+/// let before = left.traffic().sent_bytes;
+/// left.update(ball, Ball::default());
+/// assert!(left.traffic().sent_bytes > before);
+/// # Ok::<(), Exception>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {

@@ -6,6 +6,14 @@ use muster_proto::v1;
 use serde::{Serialize, Serializer};
 
 /// Something that a federate waits for.
+///
+#[doc = example!()]
+/// left.enable_regulation(1).wait()?;
+/// right.enable_constraint();
+/// right.advance_to(5).wait()?;
+/// assert_eq!(rti.why_waiting(None, Some("right")).wait()?[0].holders, ["left"]);
+/// # Ok::<(), Exception>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Wait {

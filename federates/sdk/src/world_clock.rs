@@ -11,6 +11,13 @@ use crate::{Federate, Task, Typing, background, link::Link};
 ///
 /// It has nothing to do with logical [`Time`](crate::Time). Once its link has ended, it runs on
 /// uncorrected.
+///
+#[doc = example!()]
+/// let clock = left.world_clock().wait()?;
+/// let stamp = clock.now();
+/// assert!(clock.now() >= stamp);
+/// # Ok::<(), Exception>(())
+/// ```
 #[derive(Clone)]
 pub struct WorldClock(Arc<Link>);
 

@@ -30,6 +30,13 @@ impl Transportation for TransportationHandle {
     }
 }
 
+/// # Transportation and order
+///
+#[doc = example!()]
+/// left.change_transportation(ball, Ball::SPEED, "HLAbestEffort").wait()?;
+/// while !matches!(left.wait()?, Event::TransportationChanged { .. }) {}
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Changes how updates of owned attributes travel, until they change owner.
     /// [`TransportationChanged`](crate::Event::TransportationChanged) follows.

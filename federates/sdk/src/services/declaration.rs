@@ -61,6 +61,17 @@ impl Interest {
     }
 }
 
+/// # Declaration
+///
+#[doc = example!()]
+/// right.subscribe_with(Ball::SPEED, Interest::everywhere().at_most(10.0)).wait()?;
+/// assert_eq!(right.update_rate(ball, Ball::SPEED).wait()?, 10.0);
+///
+/// left.unpublish(Ball::ALL).wait()?;
+/// let refusal = left.register(Ball::default()).wait().unwrap_err();
+/// assert_eq!(refusal.kind(), ExceptionKind::ObjectClassNotPublished);
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Lets this federate register objects of the class, and own these attributes.
     #[doc(alias = "publishObjectClassAttributes")]

@@ -48,6 +48,20 @@ directed_calls! {
     fn unsubscribe_directed = UnsubscribeObjectClassDirectedInteractions, universally: false;
 }
 
+/// # Directed interactions
+///
+#[doc = example!()]
+/// left.subscribe_directed(Ball::ALL, Kick::CLASS).wait()?;
+/// right.publish_directed(Ball::ALL, Kick::CLASS);
+/// right.send_to(ball, Kick { force: 9.0 });
+///
+/// loop {
+///     if let Event::Received { target, .. } = left.wait()? {
+///         break assert_eq!(target, Some(ball.handle()));
+///     }
+/// }
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Undoes every [`publish_directed`](Self::publish_directed) at a class.
     pub fn unpublish_all_directed(&mut self, class: impl ClassAttributes<M>) -> Pending<()> {

@@ -20,6 +20,16 @@ pub enum SyncPointFailure {
     Other,
 }
 
+/// # Resigning and synchronization points
+///
+#[doc = example!()]
+/// left.register_sync_point("ready").wait()?;
+/// while !matches!(right.wait()?, Event::Synchronized { .. }) {}
+///
+/// left.resign().wait()?;
+/// while !matches!(right.wait()?, Event::FederateLeft { lost: None, .. }) {}
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Leaves. Objects whose class has an `on_owner_lost` meet that fate. It deletes its other
     /// objects, gives up all else that it owns and cancels its acquisitions.

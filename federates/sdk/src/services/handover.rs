@@ -69,6 +69,18 @@ pub enum HandoverRefusal {
     Other,
 }
 
+/// # Handover
+///
+#[doc = example!()]
+/// left.hand_over_with(ball, "right", Ball { speed: 1.0, spin: -3.0 }).wait()?;
+///
+/// loop {
+///     if let Event::OwnershipAcquired { state: Ok(TongUpdate::Ball(state)), .. } = right.wait()? {
+///         break assert_eq!(state.spin, Some(-3.0));
+///     }
+/// }
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Gives all that this federate owns of an object, and of those linked to it, to another that
     /// publishes it. The latest values go with it, private ones too. Answers with the new owner.

@@ -34,6 +34,17 @@ impl Sendable<Dynamic> for Interaction {
     }
 }
 
+/// # Interactions
+///
+#[doc = example!()]
+/// right.subscribe_interaction(Point::CLASS).wait()?;
+/// left.publish_interaction(Point::CLASS);
+/// left.send(Point { winner: "left".into() });
+///
+/// let Event::Received { interaction: TongInteraction::Point(point), .. } = right.wait()? else { panic!() };
+/// assert_eq!(point.winner, "left");
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Sends an interaction of a published class.
     #[doc(alias = "sendInteraction")]

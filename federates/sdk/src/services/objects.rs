@@ -71,6 +71,15 @@ impl<'a, M> Registration<'a, M> {
     }
 }
 
+/// # Objects of a compiled model
+///
+#[doc = example!()]
+/// left.update(ball, BallUpdate { speed: Some(4.0), ..BallUpdate::default() });
+///
+/// let Event::Reflected { update: TongUpdate::Ball(seen), .. } = right.wait()? else { panic!() };
+/// assert_eq!((seen.speed, seen.spin), (Some(4.0), None));
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: CompiledModel> Federate<M> {
     /// Registers an object of a published class, with its first values: a `Ball`, or a
     /// `BallUpdate` if only some attributes are published.
@@ -109,6 +118,20 @@ impl<M: CompiledModel> Federate<M> {
     }
 }
 
+/// # Objects of a model that is met at run time
+///
+#[doc = example!()]
+/// use muster_sdk::AttributeValues;
+///
+/// let mut tool = Federate::builder("tool").rti(&rti).join("tong").wait()?;
+/// let class = tool.model().find_object_class("Ball").unwrap();
+/// let values = AttributeValues::from_json(tool.model(), class, &serde_json::json!({ "Speed": 2 }))?;
+/// tool.publish(class);
+/// tool.register(class, values).wait()?;
+/// assert!(matches!(right.wait()?, Event::FederateJoined { .. }));
+/// assert!(matches!(right.wait()?, Event::Discovered { class: TongClass::Ball, .. }));
+/// # Ok::<(), Exception>(())
+/// ```
 impl Federate<Dynamic> {
     /// Registers an object of a published class, with its first values, if any.
     pub fn register(
@@ -135,6 +158,16 @@ impl Federate<Dynamic> {
     }
 }
 
+/// # Deleting, asking for values, and names
+///
+#[doc = example!()]
+/// right.request_update(ball, Ball::SPEED).wait()?;
+/// while !matches!(left.wait()?, Event::UpdateRequested { .. }) {}
+///
+/// left.tagged("burst").delete(ball);
+/// assert!(matches!(right.wait()?, Event::Removed { tag, .. } if tag == "burst"));
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Deletes an object for everyone. It takes the privilege to delete.
     #[doc(alias = "deleteObjectInstance")]

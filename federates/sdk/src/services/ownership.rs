@@ -69,6 +69,18 @@ ownership_calls! {
     fn query_ownership -> () = QueryAttributeOwnership;
 }
 
+/// # Ownership of single attributes
+///
+#[doc = example!()]
+/// right.acquire(ball, Ball::SPEED).wait()?;
+/// loop {
+///     if let Event::ReleaseRequested { object, attributes, .. } = left.wait()? {
+///         break left.divest_if_wanted(object, attributes).wait()?;
+///     }
+/// };
+/// assert!(right.owns(ball, Ball::SPEED).wait()? && left.owns(ball, Ball::SPIN).wait()?);
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Whether this federate owns one attribute.
     #[doc(alias = "isAttributeOwnedByFederate")]

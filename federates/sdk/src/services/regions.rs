@@ -47,6 +47,19 @@ impl SentRegion {
     }
 }
 
+/// # Regions
+///
+#[doc = example!()]
+/// let near = right.create_region([("Depth", 0..50)]).wait()?;
+/// right.unsubscribe(Ball::ALL);
+/// right.subscribe_with(Ball::ALL, Interest::within([near]).with_current_values()).wait()?;
+///
+/// let place = left.create_region([("Depth", 10..11)]).wait()?;
+/// left.associate_regions(ball, Ball::ALL, [place]);
+/// left.move_region(place, [("Depth", 80..81)]);
+/// while !matches!(right.wait()?, Event::LeftScope { .. }) {}
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Creates a region that is ready for use: `create_region([("X", 0..10), ("Y", 5..6)])`.
     #[doc(alias = "createRegion")]

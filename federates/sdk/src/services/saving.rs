@@ -109,6 +109,18 @@ pub struct RestoreProgress {
     pub status: RestoreStatus,
 }
 
+/// # Saving and restoring
+///
+#[doc = example!()]
+/// left.request_save("noon").wait()?;
+/// while !matches!(left.wait()?, Event::Saved { .. }) {}
+/// left.delete(ball);
+///
+/// left.request_restore("noon").wait()?;
+/// while !matches!(left.wait()?, Event::Restored { .. }) {}
+/// assert!(left.owns(ball, Ball::SPEED).wait()?);
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Saves the federation now, in place of any earlier save with this label. It ends in
     /// [`Saved`](crate::Event::Saved) or [`NotSaved`](crate::Event::NotSaved).

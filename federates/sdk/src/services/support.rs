@@ -135,6 +135,16 @@ pub fn order_named(name: &str) -> Result<Order, Exception> {
     })
 }
 
+/// # Switches and look-ups
+///
+#[doc = example!()]
+/// use muster_sdk::Switch;
+///
+/// right.set_switch(Switch::AttributeScopeAdvisory, true);
+/// assert!(right.switch(Switch::AttributeScopeAdvisory).wait()?);
+/// assert_eq!(right.federate_named("left").wait()?, left.handle());
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Whether a switch is on.
     pub fn switch(&mut self, switch: Switch) -> Pending<bool> {

@@ -10,6 +10,24 @@ use muster_proto::{
 
 use crate::{Federate, Pending, Retraction, Time, Typing};
 
+/// # Logical time
+///
+#[doc = example!()]
+/// left.enable_regulation(1).wait()?;
+/// right.enable_constraint();
+/// right.subscribe_interaction(Point::CLASS).wait()?;
+/// left.publish_interaction(Point::CLASS);
+/// left.at(3).send(Point::default());
+/// left.advance_to(10);
+///
+/// right.next_message(10);
+/// loop {
+///     if let Event::Granted { time, .. } = right.wait()? {
+///         break assert_eq!(time, 3);
+///     }
+/// }
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Gives the next call a time: an update, an interaction or a deletion. Any other is refused.
     ///

@@ -57,6 +57,18 @@ impl<M> Updates<M> {
     }
 }
 
+/// # Linked objects
+///
+#[doc = example!()]
+/// let twin = left.register(Ball::default()).wait()?;
+/// left.link(ball, twin);
+/// let fast = Ball { speed: 9.0, spin: 0.0 };
+/// left.update_together(Updates::new().with(ball, fast.clone()).with(twin, fast));
+///
+/// while !matches!(right.wait()?, Event::Reflected { more: true, .. }) {}
+/// assert!(matches!(right.wait()?, Event::Reflected { more: false, .. }));
+/// # Ok::<(), Exception>(())
+/// ```
 impl<M: Typing> Federate<M> {
     /// Updates [linked](Self::link) objects so that each subscriber gets its part as one unit:
     /// see `more` in [`Event::Reflected`](crate::Event::Reflected).
