@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM, which ask every long-running command to stop cleanly.
+//! Ctrl-C, SIGTERM and a terminal that closes, which ask every long-running command to stop cleanly.
 
 use std::{
     io, process,
@@ -9,10 +9,13 @@ use std::{
 
 /// Listens from now on. The future completes at the first signal; a second ends the process.
 pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
-    let mut signals = Signals::listen()?;
+    let (mut signals, hangup) = (Signals::listen()?, hangup()?);
     let (request, requested) = tokio::sync::oneshot::channel();
     tokio::spawn(async move {
-        signals.next().await;
+        tokio::select! {
+            () = signals.next() => {}
+            () = hangup => {}
+        }
         let _ = request.send(());
         signals.next().await;
         process::exit(1);
@@ -38,6 +41,27 @@ pub fn stop_after(duration: Option<Duration>) -> io::Result<impl Fn() -> bool + 
         stopped.get().is_some()
             || duration.is_some_and(|it| first_asked.get_or_init(Instant::now).elapsed() >= it)
     })
+}
+
+/// It can come twice, from the shell and from the system, so it never ends the process.
+#[cfg(unix)]
+fn hangup() -> io::Result<impl Future<Output = ()>> {
+    use std::io::IsTerminal;
+
+    use tokio::signal::unix::{SignalKind, signal};
+    // `nohup` redirects the output, and a listener would undo its work.
+    let signal = io::stderr().is_terminal().then(|| signal(SignalKind::hangup())).transpose()?;
+    Ok(async {
+        match signal {
+            Some(mut signal) => signal.recv().await.unwrap_or_default(),
+            None => std::future::pending().await,
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn hangup() -> io::Result<impl Future<Output = ()>> {
+    Ok(std::future::pending())
 }
 
 #[cfg(unix)]

@@ -129,7 +129,7 @@ fn bad_usage_has_status_2() {
         "bench nap",
         "mecha --bot --net delay=50",
         "bench --scale 0",
-        "admin off Mecha",
+        "admin off",
     ] {
         assert_eq!(failure_of(arguments).0, 2, "{arguments}");
     }

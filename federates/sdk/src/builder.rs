@@ -208,7 +208,7 @@ impl<M: Typing> Builder<M> {
             resumable: grace_millis > 0,
             achieves_sync_points: !choices.manual_sync_points,
             answers_saves: !choices.manual_saves,
-            start: choices.start,
+            start: choices.start.clone(),
         }));
         Task::spawn(async move {
             let (modules, net) = (modules?, Net::new(choices.net, &choices.name));
@@ -220,6 +220,7 @@ impl<M: Typing> Builder<M> {
                 modules,
                 role: choices.role.wire().into(),
                 automatic_resign: choices.automatic_resign.map(|it| wire_resign_action(it).into()),
+                awaited_at: choices.start.unwrap_or_default(),
                 member_notices: true,
                 model_notices: M::IS_DYNAMIC,
                 grace_millis,

@@ -125,6 +125,10 @@ impl<'a> Table<'a> {
         checked.inspect_err(|why| self.file.fault(offset, format!("`{key}`: {why}"))).ok()
     }
 
+    pub fn has(&self, key: &str) -> bool {
+        self.entries.iter().any(|it| is_key(it.0.get_ref(), key))
+    }
+
     pub fn has_table(&self, key: &str) -> bool {
         self.entries.iter().any(|it| is_key(it.0.get_ref(), key) && it.1.get_ref().is_table())
     }
@@ -151,7 +155,12 @@ impl<'a> Table<'a> {
             let option = match (value.get_ref(), plain(value.get_ref())) {
                 (DeValue::Boolean(_), _) => format!("--{name}"),
                 (_, Some(path)) if PATHS.contains(&&*name) => {
-                    format!("--{name}={}", self.file.folder.join(path).display())
+                    let path = self.file.folder.join(path);
+                    if name != "data" && !path.exists() {
+                        self.file
+                            .fault(key.span().start, format!("there is no {}", path.display()));
+                    }
+                    format!("--{name}={}", path.display())
                 }
                 (_, text) => format!("--{name}={}", text.unwrap_or_default()),
             };

@@ -13,6 +13,7 @@ use muster_sdk::{
     prelude::*,
 };
 use serde::{Deserialize, Serialize};
+use tracing::warn;
 
 /// Something that has happened. It is the content of a recording's message, so it may only grow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,7 +88,8 @@ pub struct Tap {
 impl Tap {
     pub fn open(builder: Builder, federation: &str, classes: &[String]) -> anyhow::Result<Self> {
         // Only on the stream is every loss counted.
-        let builder = builder.role(Role::Observer).without_datagrams().existing_only();
+        let builder =
+            builder.role(Role::Observer).without_datagrams().existing_only().awaits_start();
         let federate = builder.join(federation).wait()?;
         let (model, mut wanted) = (federate.model(), (Vec::new(), Vec::new()));
         for name in classes {
@@ -102,12 +104,19 @@ impl Tap {
         let (wanted, (objects, names)) =
             ((!classes.is_empty()).then_some(wanted), Default::default());
         let mut tap = Self { federate, wanted, objects, names, collapsed: 0, doubts: None };
-        let outcomes = Vec::from_iter(tap.subscribe().into_iter().map(|it| it.wait()));
+        let calls = tap.subscribe();
+        let count = calls.len();
+        let mut refusals = Vec::from_iter(calls.into_iter().filter_map(|it| it.wait().err()));
         // An account that is narrowed gets what it may.
-        let is_granted = |it: &Result<_, Exception>| it.is_ok();
-        if !outcomes.iter().any(is_granted) {
-            outcomes.into_iter().next().transpose()?;
+        if refusals.len() == count
+            && let Some(refusal) = refusals.pop()
+        {
+            return Err(refusal.into());
+        } else if let Some(refusal) = refusals.last() {
+            warn!(refused = refusals.len(), why = refusal.details(), "some classes are left out");
         }
+        // Traffic before the start is followed too, so nothing waits for it.
+        drop(tap.federate.start());
         Ok(tap)
     }
 
@@ -125,27 +134,34 @@ impl Tap {
     fn subscribe(&mut self) -> Vec<muster_sdk::Pending<()>> {
         let (model, mut calls) = (self.federate.model().clone(), Vec::new());
         let current = || Interest::everywhere().with_current_values();
+        let wants_interaction = |handle: InteractionClassHandle| {
+            let parent = |it: &_| model.interaction_class(*it)?.parent();
+            let mut lineage = std::iter::successors(Some(handle), parent);
+            let is_plain = model
+                .interaction_class(handle)
+                .is_some_and(|it| !it.is_management() && it.parent().is_some());
+            self.wanted.as_ref().map_or(is_plain, |all| lineage.any(|it| all.1.contains(&it)))
+        };
         for class in model.object_classes().rev() {
             let parent = |it: &_| model.object_class(*it)?.parent();
             let mut lineage = std::iter::successors(Some(class.handle()), parent);
             let is_plain = !class.is_management() && class.parent().is_some();
-            if self.wanted.as_ref().map_or(is_plain, |all| lineage.any(|it| all.0.contains(&it))) {
+            let is_wanted =
+                self.wanted.as_ref().map_or(is_plain, |all| lineage.any(|it| all.0.contains(&it)));
+            let directed = class.directed_interactions().iter().copied();
+            let directed =
+                Vec::from_iter(directed.filter(|it| is_wanted || wants_interaction(*it)));
+            // A directed interaction comes only to those who know its target.
+            if is_wanted || !directed.is_empty() {
                 let attributes = AttributeSet::from_iter(class.attributes().iter().copied());
                 calls.push(self.federate.subscribe_with((class.handle(), attributes), current()));
-                for &directed in class.directed_interactions() {
-                    calls.push(
-                        self.federate.subscribe_directed_universally(class.handle(), directed),
-                    );
-                }
+            }
+            for directed in directed {
+                calls.push(self.federate.subscribe_directed_universally(class.handle(), directed));
             }
         }
-        for class in model.interaction_classes().rev() {
-            let parent = |it: &_| model.interaction_class(*it)?.parent();
-            let mut lineage = std::iter::successors(Some(class.handle()), parent);
-            let is_plain = !class.is_management() && class.parent().is_some();
-            if self.wanted.as_ref().map_or(is_plain, |all| lineage.any(|it| all.1.contains(&it))) {
-                calls.push(self.federate.subscribe_interaction(class.handle()));
-            }
+        for class in model.interaction_classes().rev().filter(|it| wants_interaction(it.handle())) {
+            calls.push(self.federate.subscribe_interaction(class.handle()));
         }
         calls
     }

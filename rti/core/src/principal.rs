@@ -1,7 +1,7 @@
 //! Who stands behind a federate, and what it may do.
 
 use muster_fom::Model;
-use muster_proto::v1::call::Service;
+use muster_proto::v1::{Switch, call::Service};
 
 use crate::{Result, lineage::Class};
 
@@ -40,7 +40,7 @@ impl Principal {
     }
 
     /// Forbids every class but these, both ways. Their superclasses can still be subscribed to,
-    /// and bring only instances of these.
+    /// and bring only instances of these. It adds nothing to the model.
     #[must_use]
     pub fn narrowed_to(self, classes: Vec<String>) -> Self {
         Self { only: Some(classes), ..self }
@@ -89,11 +89,20 @@ impl Principal {
         self.authorize(is_allowed, "subscribe to", class.path(model))
     }
 
-    pub(crate) fn authorize_extending(&self) -> Result {
-        self.authorize(!self.only_observes, "add to", "the federation's model")
+    pub(crate) fn authorize_asking(&self, model: &Model, class: impl Class) -> Result {
+        self.authorize(self.may_receive(model, class), "ask about", class.path(model))
     }
 
-    /// Refuses the calls by which one who only observes could hold the others up.
+    /// One that is narrowed could give a new subclass of anything the name of its own class.
+    pub(crate) fn authorize_extending(&self) -> Result {
+        self.authorize(
+            !self.only_observes && !self.is_narrowed(),
+            "add to",
+            "the federation's model",
+        )
+    }
+
+    /// Refuses the calls by which one who only observes could hold the others up, or fill the disk.
     pub(crate) fn authorize_call(&self, service: &Service) -> Result {
         let (act, what) = match service {
             _ if !self.only_observes => return Ok(()),
@@ -106,6 +115,9 @@ impl Principal {
             }
             Service::ReserveObjectInstanceName(_)
             | Service::ReserveMultipleObjectInstanceNames(_) => ("reserve", "a name"),
+            Service::SetSwitch(it) if it.on && it.switch() == Switch::SendServiceReportsToFile => {
+                ("send", "reports to a file")
+            }
             _ => return Ok(()),
         };
         self.authorize(false, act, what)

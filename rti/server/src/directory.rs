@@ -19,6 +19,7 @@ use muster_proto::{
     FederateHandle,
     v1::DatagramOffer,
 };
+use tokio::sync::Semaphore;
 use tracing::warn;
 use uuid::Uuid;
 
@@ -31,12 +32,15 @@ use crate::{
 };
 
 const MAX_NAME_BYTES: usize = 256;
+/// Each can take several times the 64 MiB of its modules.
+const MERGES_AT_ONCE: usize = 4;
 
 pub struct Directory {
     pub limits: Limits,
     pub budget: Arc<Budget>,
     pub store: Arc<Store>,
     pub connections: AtomicUsize,
+    pub merges: Arc<Semaphore>,
     federations: DashMap<String, Mailbox>,
     links: DashMap<Uuid, (Mailbox, FederateHandle)>,
     endings: Mutex<Endings>,
@@ -58,6 +62,7 @@ impl Directory {
             limits,
             store,
             connections: AtomicUsize::new(0),
+            merges: Arc::new(Semaphore::new(MERGES_AT_ONCE)),
             federations: DashMap::new(),
             links: DashMap::new(),
             endings: Mutex::default(),

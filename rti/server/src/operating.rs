@@ -79,9 +79,10 @@ impl Rti {
         message: impl FnOnce(Answer) -> Message,
     ) -> Result<(), Exception> {
         self.user.authorize(Role::Operator, act, federation)?;
-        self.find(federation)?.ask(message).await.ok_or_else(ended)??;
-        info!(federation, act, subject, by = %self.user, "an operator has acted");
-        Ok(())
+        let mailbox = self.find(federation)?;
+        // Beforehand, since a save goes on when its caller does not wait.
+        info!(federation, act, subject, by = %self.user, "an operator acts");
+        mailbox.ask(message).await.ok_or_else(ended)?
     }
 }
 

@@ -164,6 +164,10 @@ impl Rti {
         Ok(Self { user, ..self.clone() })
     }
 
+    pub(crate) fn with_current_account(self) -> Result<Self, Exception> {
+        Ok(Self { user: Arc::new(self.gate.look_again(&self.user)?), ..self })
+    }
+
     /// Those of the federations to which the user has access, in their order.
     pub(crate) fn names(&self) -> Vec<String> {
         self.directory.names().into_iter().filter(|it| self.user.may_enter(it)).collect()
@@ -194,7 +198,7 @@ impl Rti {
         lifetime: Lifetime,
     ) -> Result<Mailbox, Exception> {
         self.user.authorize(Role::Participant, "create a federation", name)?;
-        let model = merge(None, &modules).await?;
+        let model = self.merge(None, &modules).await?;
         self.directory.create(name, Charter { model, modules, time_type, lifetime })
     }
 
@@ -220,7 +224,7 @@ impl Rti {
                 found => found?,
             };
             let Some(base) = mailbox.ask(Message::Model).await else { continue };
-            let model = merge(Some(base.clone()), &request.modules).await?;
+            let model = self.merge(Some(base.clone()), &request.modules).await?;
             let (request, user) = (request.clone(), self.user.clone());
             let joining = Box::new(Joining { request, user, base, model, opening });
             let failed = || Exception::new(RTIinternalError, "the federation failed at this join");
@@ -229,6 +233,19 @@ impl Rti {
                 Admission::StartOver(unused) => opening = unused,
             }
         }
+    }
+
+    async fn merge(&self, base: Option<Model>, modules: &[FomModule]) -> Result<Model, Exception> {
+        if let (Some(base), []) = (&base, modules) {
+            return Ok(base.clone());
+        }
+        let (turn, modules) =
+            (self.directory.merges.clone().acquire_owned().await, modules.to_vec());
+        let merged = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            muster_rti_core::merge_modules(base.as_ref(), &modules)
+        });
+        merged.await.unwrap_or_else(|error| Err(Exception::new(RTIinternalError, error)))
     }
 
     pub(crate) async fn resume(
@@ -248,16 +265,6 @@ pub fn time_type(raw: i32) -> Result<TimeType, Exception> {
         let details = format!("{raw} is not a time type; give 1 for float64, or 2 for integer64");
         Exception::new(CouldNotCreateLogicalTimeFactory, details)
     })
-}
-
-async fn merge(base: Option<Model>, modules: &[FomModule]) -> Result<Model, Exception> {
-    if let (Some(base), []) = (&base, modules) {
-        return Ok(base.clone());
-    }
-    let modules = modules.to_vec();
-    tokio::task::spawn_blocking(move || muster_rti_core::merge_modules(base.as_ref(), &modules))
-        .await
-        .unwrap_or_else(|error| Err(Exception::new(RTIinternalError, error)))
 }
 
 #[cfg(test)]

@@ -150,6 +150,15 @@ impl Socket {
     pub fn without_deadline(self) -> Self {
         Self { log_in_by: None, ..self }
     }
+
+    /// Writes look too, since a server whose answers are not taken stops reading.
+    fn watch_deadline(&mut self, context: &mut Context<'_>) -> io::Result<()> {
+        self.log_in_by.take_if(|_| self.caller.has_logged_in.load(Relaxed));
+        match self.log_in_by.as_mut().is_some_and(|it| it.as_mut().poll(context).is_ready()) {
+            true => Err(io::Error::other("it did not log in in time")),
+            false => Ok(()),
+        }
+    }
 }
 
 impl AsyncRead for Socket {
@@ -159,10 +168,7 @@ impl AsyncRead for Socket {
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         let this = self.get_mut();
-        this.log_in_by.take_if(|_| this.caller.has_logged_in.load(Relaxed));
-        if this.log_in_by.as_mut().is_some_and(|it| it.as_mut().poll(context).is_ready()) {
-            return Poll::Ready(Err(io::Error::other("it did not log in in time")));
-        }
+        this.watch_deadline(context)?;
         if this.peeked.is_empty() {
             return on_io!(this, io => Pin::new(io).poll_read(context, buffer));
         }
@@ -175,18 +181,21 @@ impl AsyncRead for Socket {
 
 impl AsyncWrite for Socket {
     fn poll_write(
-        self: Pin<&mut Self>,
+        mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
+        self.watch_deadline(context)?;
         on_io!(self.get_mut(), io => Pin::new(io).poll_write(context, bytes))
     }
 
-    fn poll_flush(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.watch_deadline(context)?;
         on_io!(self.get_mut(), io => Pin::new(io).poll_flush(context))
     }
 
-    fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.watch_deadline(context)?;
         on_io!(self.get_mut(), io => Pin::new(io).poll_shutdown(context))
     }
 }

@@ -58,8 +58,9 @@ async fn sight(
             return Err(Exception::new(FederationExecutionDoesNotExist, details));
         };
         let (federate, object) = (federate.clone(), object.clone());
+        let asker = Box::new(rti.user.principal());
         if let Some(causes) =
-            mailbox.ask(|answer| Message::Sight { federate, object, answer }).await
+            mailbox.ask(|answer| Message::Sight { federate, object, asker, answer }).await
         {
             return Ok(Explanation { waits: Vec::new(), causes: causes? });
         }

@@ -84,6 +84,42 @@ fn a_federate_gets_its_variables_and_is_restarted_by_its_policy() {
 }
 
 #[test]
+fn the_start_waits_until_a_watcher_has_subscribed() {
+    let (_rti, address) = Process::listening("rti");
+    let seats = "[federates.eye]\nmuster = ['watch', 'Flag']\n[federates.far]\nends_run = true";
+    let folder = folder(&format!("rti = '{address}'\n{seats}"));
+    let mut far = driver(&address, "far").join("race").wait().unwrap();
+    let flag = far.model().find_interaction_class("Flag").unwrap();
+    far.publish_interaction(flag).wait().unwrap();
+    let mut run = Process::spawn(&mut folder.muster("run run.toml"));
+    while !matches!(far.wait().unwrap(), Event::Synchronized { .. }) {}
+    far.send(muster_sdk::Interaction::new(flag, Default::default())).wait().unwrap();
+    assert!(run.line_with("interaction Flag").starts_with("eye | "));
+    far.resign().wait().unwrap();
+    assert!(run.wait().success());
+}
+
+#[test]
+fn a_required_federate_elsewhere_that_stays_lost_ends_the_run() {
+    let (_rti, address) = Process::listening("rti");
+    let seats = "[federates.far]\n[federates.other]";
+    let folder = folder(&format!("rti = '{address}'\nstart_timeout = 3\n{seats}"));
+    let _both = ["far", "other"].map(|it| driver(&address, it).join("race").wait().unwrap());
+    let (mut run, log) = folder.spawn_until("run run.toml", "has started");
+    stdout_of(&format!("admin evict far --rti {address}"));
+    assert_says((run.wait().code().unwrap(), log()), 1, &["far is lost: ", "far was lost"]);
+}
+
+#[test]
+fn a_run_that_ends_while_a_failed_federate_awaits_its_restart_has_failed() {
+    let looper = script("looper", "$0 send Flag; exit 1{restart}", "restart = 'on-failure'");
+    let (mut run, log) =
+        folder(&format!("{OWN_RTI}{looper}")).spawn_until("run run.toml", "restart 4 of 5");
+    run.signal(Signal::INT);
+    assert_says((run.wait().code().unwrap(), log()), 1, &["looper has failed (exit status: 13)"]);
+}
+
+#[test]
 fn the_exit_status_tells_what_went_wrong() {
     let steady = "[federates.steady]\nmuster = ['watch']\n";
     for (top, seats, words) in [
@@ -159,7 +195,11 @@ fn a_check_finds_every_fault_with_its_line_and_starts_nothing() {
         [federates.c]
         command = ['touch', 'started']
         count = 1
-        [federates.c-1]";
+        [federates.c-1]
+        restart = 'always'
+        [federates.d]
+        muster = ['record', '--out', 'one.mcap', '--force']
+        restart = 'always'";
     let folder = Folder::new().with("run.toml", file);
     let faults = [
         "run.toml:1: `modules`: ",
@@ -172,6 +212,8 @@ fn a_check_finds_every_fault_with_its_line_and_starts_nothing() {
         "run.toml:11: `command`: there is no program",
         "run.toml:12: `count`: invalid type",
         "run.toml:16: two federates are named c-1",
+        "run.toml:16: c-1 has `restart`, but neither",
+        "run.toml:18: a restart would write over the recording",
     ];
     for arguments in ["run run.toml --check", "run run.toml"] {
         assert_says(folder.run(arguments), 1, &faults);
@@ -184,6 +226,14 @@ fn a_check_finds_every_fault_with_its_line_and_starts_nothing() {
         0,
         &["ok: 2 federates in x"],
     );
+    for (text, fault) in [
+        ("rti = 'nowhere'\n[federates.a]", "1: `rti`: give HOST:PORT"),
+        ("[rti]\naccounts = 'absent.toml'\n[federates.a]", "2: there is no "),
+        ("[federates.a]\ncount = 0", "1: there is no federate"),
+        ("rti = 'a:1'\n[federates.a]\ncommand = ['echo', '{fedpro}']", "2: {fedpro} is known only"),
+    ] {
+        assert_says(Folder::new().with("x.toml", text).run("run x.toml --check"), 1, &[fault]);
+    }
     assert_says(
         Folder::new().with("x.toml", "format = 2").run("run x.toml"),
         1,

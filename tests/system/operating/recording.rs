@@ -247,4 +247,15 @@ fn a_file_that_is_cut_damaged_or_foreign_says_so() {
     assert_says(changed(b"format", 10), 1, &["has format 2"]);
     assert_says(changed(b"\x66Colour", 1), 1, &["is damaged after"]);
     assert_says(changed(b"MCAP", 0), 1, &["is not a recording"]);
+    let mut record = 8;
+    while record < whole.len() - 8 {
+        const CHUNK: u8 = 6;
+        for (at, bit) in [(0, 0x80), (3, 1)].into_iter().filter(|_| whole[record] == CHUNK) {
+            let mut bytes = whole.clone();
+            bytes[record + at] ^= bit;
+            fs::write(folder.path("changed"), bytes).unwrap();
+            assert_says(folder.run("replay changed --figures"), 1, &["is damaged"]);
+        }
+        record += 9 + usize::from_le_bytes(whole[record + 1..][..8].try_into().unwrap());
+    }
 }

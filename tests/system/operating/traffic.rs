@@ -29,9 +29,12 @@ fn what_is_sent_is_watched_with_its_values_decoded() {
         assert_says(send(words), 0, &[]);
         assert_eq!(next_with(&mut watch, "interaction")["values"], sent);
     }
+    let (mut waves, _) =
+        folder.spawn_until(&format!("watch Wave --json --rti {address}"), "watching");
     assert_says(send("Wave --to HLAobject1 --tag hi"), 0, &[]);
     let expected = json!({ "event": "interaction", "class": "Wave", "object": "HLAobject1", "by": "judge", "tag": "6869", "values": {} });
     assert_eq!(next_with(&mut watch, "interaction"), expected);
+    assert_eq!(next_with(&mut waves, "interaction"), expected);
     for (words, advice) in [
         ("Flga", "Flag"),
         ("Flag Color=red", "Colour"),

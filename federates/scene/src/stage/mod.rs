@@ -26,7 +26,7 @@ pub struct Stage {
     clock: WorldClock,
     world_now: Duration,
     /// The same, unless the scene is a recording.
-    now: Duration,
+    scene_now: Duration,
     sight: Sight,
     setting: Setting,
     cast: Cast,
@@ -52,7 +52,7 @@ impl Stage {
             effects: Effects::default(),
             cameras: Cameras::default(),
             world_now: clock.now(),
-            now: clock.now(),
+            scene_now: clock.now(),
             federate,
             clock,
         })
@@ -82,14 +82,14 @@ impl Stage {
         self.world_now = self.clock.now();
         self.sight.apply(&events);
         self.setting.apply(&events, self.world_now);
-        let before = mem::replace(&mut self.now, self.setting.scene_time(self.world_now));
-        if self.now < before {
+        let before = mem::replace(&mut self.scene_now, self.setting.scene_time(self.world_now));
+        if self.scene_now < before {
             self.cameras.rewind();
             self.effects.clear();
         }
-        self.cast.apply(&events, self.now);
+        self.cast.apply(&events, self.scene_now);
         self.effects.apply(&events, self.time());
-        Ok(self.cameras.apply(&mut self.federate, &events, self.now))
+        Ok(self.cameras.apply(&mut self.federate, &events, self.scene_now))
     }
 
     /// The scene as of the last poll.
@@ -100,7 +100,7 @@ impl Stage {
             is_paused,
             up: Up::Flat,
             ground: self.setting.ground().cloned(),
-            bodies: self.cast.bodies((!is_paused).then_some(self.now)),
+            bodies: self.cast.bodies((!is_paused).then_some(self.scene_now)),
             effects: self.effects.live(self.time()),
             zones: self.setting.zones(),
             scoreboard: self.setting.scoreboard(),
@@ -161,7 +161,7 @@ impl Stage {
     }
 
     fn time(&self) -> Duration {
-        self.setting.paused_at().unwrap_or(self.now.saturating_sub(DELAY))
+        self.setting.paused_at().unwrap_or(self.scene_now.saturating_sub(DELAY))
     }
 }
 

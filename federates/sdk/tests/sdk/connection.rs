@@ -40,7 +40,7 @@ fn another_kind_of_server_is_no_rti() {
 #[test]
 fn what_is_no_address_is_shown_with_an_example() {
     for address in ["", "127.0.0.1", "not one", "127.0.0.1:99999", "127.0.0.1:1/path"] {
-        assert!(refusal_at(address).details().contains("is not HOST:PORT, such as"), "{address}");
+        assert!(refusal_at(address).details().contains("or tls://HOST:PORT, such as"), "{address}");
     }
 }
 

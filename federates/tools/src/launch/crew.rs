@@ -1,13 +1,14 @@
 //! The processes of the federates: starting, restarting and stopping them.
 
 use std::{
-    path::Path,
+    env,
+    path::{self, Path},
     process::{Command, ExitStatus},
     thread,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::{
     BEAT,
@@ -28,7 +29,8 @@ pub struct Crew<'a> {
 }
 
 pub enum State {
-    Due(Instant),
+    /// With how it last ended.
+    Due(Instant, Option<ExitStatus>),
     Running(Child),
     Over,
 }
@@ -38,7 +40,7 @@ impl Crew<'_> {
     pub fn tend(&mut self) -> Result<Option<(usize, ExitStatus)>> {
         for (index, seat) in self.plan.federates.iter().enumerate() {
             let status = match &mut self.states[index].0 {
-                State::Due(time) if *time <= Instant::now() => {
+                State::Due(time, _) if *time <= Instant::now() => {
                     self.states[index].0 = self.start(index)?;
                     continue;
                 }
@@ -55,7 +57,7 @@ impl Crew<'_> {
                 return Ok(Some((index, status)));
             }
             let pause = FIRST_PAUSE * (1 << (*restarts).min(5));
-            (*state, *restarts) = (State::Due(Instant::now() + pause), *restarts + 1);
+            (*state, *restarts) = (State::Due(Instant::now() + pause, Some(status)), *restarts + 1);
             let (name, most) = (&seat.name, seat.most_restarts);
             self.nursery.say(&format!(
                 "{name} has ended ({status}); restart {restarts} of {most} in {pause:?}"
@@ -70,19 +72,29 @@ impl Crew<'_> {
 
     /// Returns what went wrong.
     pub fn stop(self) -> Vec<String> {
-        let seats = self.plan.federates.iter().zip(self.states);
-        let running = seats.filter_map(|(seat, (state, _))| match state {
-            State::Running(child) => Some((&*seat.name, child)),
-            _ => None,
-        });
-        stop_all(running.collect(), self.plan.stop_timeout)
+        let (mut running, mut failures) = (Vec::new(), Vec::new());
+        for (seat, (state, _)) in self.plan.federates.iter().zip(self.states) {
+            match state {
+                State::Running(child) => running.push((&*seat.name, child)),
+                State::Due(_, Some(status)) if !status.success() => {
+                    failures.push(format!("{} has failed ({status})", seat.name));
+                }
+                _ => {}
+            }
+        }
+        [failures, stop_all(running, self.plan.stop_timeout)].concat()
     }
 
     fn start(&self, index: usize) -> Result<State> {
         let (plan, seat, [rti, fedpro]) = (self.plan, &self.plan.federates[index], self.addresses);
         let Some(program) = &seat.program else { return Ok(State::Over) };
-        let number = seat.index.to_string();
-        let values = [&*seat.name, &number, &plan.federation, rti, fedpro];
+        ensure!(
+            !(fedpro.is_empty() && seat.mentions("{fedpro}")),
+            "{} wants {{fedpro}}, but the run has started no such listener",
+            seat.name
+        );
+        let (number, restart) = (seat.index.to_string(), self.states[index].1.to_string());
+        let values = [&*seat.name, &number, &restart, &plan.federation, rti, fedpro];
         let mut command = Command::new(program.path.as_deref().unwrap_or(self.muster));
         command
             .current_dir(&program.folder)
@@ -93,6 +105,10 @@ impl Crew<'_> {
             ("MUSTER_NAME", &seat.name),
         ]);
         command.env("MUSTER_START", if seat.gets_signal { &plan.start_label } else { "" });
+        // It runs in another folder.
+        for name in ["MUSTER_CREDENTIALS_FILE", "MUSTER_TRUST"] {
+            command.envs(env::var_os(name).and_then(|it| Some((name, path::absolute(it).ok()?))));
+        }
         // The launcher's own would come before the file.
         if program.variables.contains_key("MUSTER_CREDENTIALS_FILE") {
             command.env_remove("MUSTER_CREDENTIALS");

@@ -7,6 +7,7 @@ mod roll;
 mod server;
 
 use std::{
+    mem,
     path::Path,
     time::{Duration, Instant},
 };
@@ -58,14 +59,14 @@ fn serve(
             created => created.map(|()| true)?,
         };
     let mut roll = Roll::join(plan, rti.clone())?;
-    let states = plan.federates.iter().map(|_| (State::Due(Instant::now()), 0)).collect();
+    let states = plan.federates.iter().map(|_| (State::Due(Instant::now(), None), 0)).collect();
     let mut crew = Crew { plan, nursery, muster, addresses: [address, &fedpro], states };
 
     let outcome = supervise(&mut crew, &mut roll, &rti, process.as_mut(), stop, failures);
     nursery.say("stopping");
     for (seat, presence) in plan.federates.iter().zip(&roll.presence) {
         let lost = presence.lost.as_ref().filter(|_| seat.program.is_none() && seat.is_required);
-        failures.extend(lost.map(|why| format!("{} was lost: {why}", seat.name)));
+        failures.extend(lost.map(|(why, _)| format!("{} was lost: {why}", seat.name)));
     }
     failures.extend(crew.stop());
     roll.resign();
@@ -88,7 +89,7 @@ fn supervise(
     failures: &mut Vec<String>,
 ) -> Result<()> {
     let (plan, nursery, begun) = (crew.plan, crew.nursery, Instant::now());
-    let (mut started, mut reminded) = (None, begun);
+    let (mut started, mut reminded, mut told) = (None, begun, begun);
     loop {
         if let Some(status) = server.as_mut().and_then(|it| it.status()) {
             bail!("the RTI has ended ({status})");
@@ -112,6 +113,10 @@ fn supervise(
             }
         }
         roll.listen(BEAT).context("the launcher has lost the RTI")?;
+        let since = mem::replace(&mut told, Instant::now());
+        if has_ended_elsewhere(crew, roll, since) {
+            return Ok(());
+        }
         match started {
             None if roll.has_started => {
                 nursery.say(&format!("{} has started", plan.federation));
@@ -142,6 +147,21 @@ fn supervise(
             }
         }
     }
+}
+
+/// Whether a federate that is started elsewhere ends the run. It tells of the losses since `since`.
+fn has_ended_elsewhere(crew: &Crew<'_>, roll: &Roll<'_>, since: Instant) -> bool {
+    let (patience, seats) =
+        (crew.plan.start_timeout, crew.plan.federates.iter().zip(&roll.presence));
+    seats.filter(|it| it.0.program.is_none()).any(|(seat, presence)| {
+        let Some((why, when)) = &presence.lost else {
+            return seat.ends_run && presence.has_resigned;
+        };
+        if *when >= since {
+            crew.nursery.say(&format!("{} is lost: {why}", seat.name));
+        }
+        (seat.is_required || seat.ends_run) && when.elapsed() > patience
+    })
 }
 
 fn hold_up(plan: &Plan, roll: &Roll<'_>, rti: &Rti) -> String {

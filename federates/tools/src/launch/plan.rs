@@ -18,7 +18,7 @@ use crate::settings::{CheckArguments, File, Table};
 
 const MOST_FEDERATES: usize = 4096;
 /// What arguments and variables may hold in braces.
-pub const PLACEHOLDERS: [&str; 5] = ["name", "index", "federation", "rti", "fedpro"];
+pub const PLACEHOLDERS: [&str; 6] = ["name", "index", "restart", "federation", "rti", "fedpro"];
 
 pub struct Plan {
     pub federation: String,
@@ -80,10 +80,11 @@ impl Plan {
         let mut root = file.root()?;
         let (mut address, mut rti_options) = (None, Some(Vec::new()));
         if !root.has_table("rti") {
-            address = root.value("rti");
+            address = root.checked("rti", addresses);
             rti_options.take_if(|_| address.is_some());
         } else if let Some(mut rti) = root.table("rti") {
-            (address, rti_options) = (rti.value("address"), Some(rti.into_rti_options(check)));
+            (address, rti_options) =
+                (rti.checked("address", addresses), Some(rti.into_rti_options(check)));
         }
         let time_types = [("float64", TimeType::Float), ("integer64", TimeType::Integer)];
         let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into();
@@ -102,9 +103,6 @@ impl Plan {
             federates: Vec::new(),
         };
         let tables = root.table("federates").map(Table::into_tables).unwrap_or_default();
-        if tables.is_empty() {
-            file.fault(0, "there is no federate; add a table such as [federates.NAME]");
-        }
         let mut names = BTreeSet::new();
         for (name, table) in tables {
             let offset = table.offset;
@@ -115,10 +113,30 @@ impl Plan {
             } else if let Some(twice) = seats.iter().find(|it| !names.insert(it.name.clone())) {
                 file.fault(offset, format!("two federates are named {}", twice.name));
             }
+            if plan.rti_options.is_none() && seats.iter().any(|it| it.mentions("{fedpro}")) {
+                file.fault(offset, "{fedpro} is known only of an RTI that the run starts");
+            }
             plan.federates.extend(seats);
+        }
+        if plan.federates.is_empty() {
+            file.fault(0, "there is no federate; add a table such as [federates.NAME]");
         }
         root.refuse_the_rest();
         file.finish().map(|()| plan)
+    }
+}
+
+impl Seat {
+    pub fn mentions(&self, placeholder: &str) -> bool {
+        let mut texts =
+            self.program.iter().flat_map(|it| it.arguments.iter().chain(it.variables.values()));
+        texts.any(|it| it.contains(placeholder))
+    }
+
+    fn is_recorder(&self) -> bool {
+        self.program.as_ref().is_some_and(|it| {
+            it.path.is_none() && it.arguments.first().is_some_and(|it| it == "record")
+        })
     }
 }
 
@@ -128,6 +146,12 @@ fn read_seats(
     mut table: Table<'_>,
     check: CheckArguments<'_>,
 ) -> Vec<Seat> {
+    if !table.has("muster")
+        && !table.has("command")
+        && let Some(idle) = ["env", "dir", "restart"].into_iter().find(|it| table.has(it))
+    {
+        file.fault(table.offset, format!("{key} has `{idle}`, but neither `muster` nor `command`"));
+    }
     if let Err(why) = name(key.clone(), 1000) {
         file.fault(table.offset, why);
     }
@@ -144,7 +168,7 @@ fn read_seats(
     });
     let variables = variables.unwrap_or_default();
     let built_in = table.checked("muster", |arguments: Vec<String>| {
-        check(&Vec::from_iter(arguments.iter().map(|it| fill(it, &["1"; 5]))))?;
+        check(&Vec::from_iter(arguments.iter().map(|it| fill(it, &["1"; 6]))))?;
         Ok((None, arguments))
     });
     let other = table.checked("command", |mut words: Vec<String>| {
@@ -176,6 +200,12 @@ fn read_seats(
         restart: table.checked("restart", |it| keyword(it, &policies)).unwrap_or(Restart::Never),
         most_restarts: table.value("max_restarts").unwrap_or(5),
     };
+    if seat.is_recorder() && seat.restart != Restart::Never && !seat.mentions("{restart}") {
+        file.fault(
+            table.offset,
+            "a restart would write over the recording; put {restart} in its name",
+        );
+    }
     let count = table.checked("count", |count: usize| match count {
         0..=MOST_FEDERATES => Ok(count),
         _ => Err(format!("there can be at most {MOST_FEDERATES}")),
@@ -186,7 +216,7 @@ fn read_seats(
 }
 
 /// Puts a value in the place of each of the [`PLACEHOLDERS`]. All else stays, and so do the values.
-pub fn fill(text: &str, values: &[&str; 5]) -> String {
+pub fn fill(text: &str, values: &[&str; 6]) -> String {
     let mut pieces = text.split('{');
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |filled, piece| {
@@ -234,6 +264,15 @@ fn name(text: String, most_bytes: usize) -> Result<String, String> {
     }
 }
 
+fn addresses(text: String) -> Result<String, String> {
+    let has_port =
+        |it: &str| it.trim().rsplit_once(':').is_some_and(|it| it.1.parse::<u16>().is_ok());
+    match text.split(',').all(has_port) {
+        true => Ok(text),
+        false => Err("give HOST:PORT or tls://HOST:PORT".into()),
+    }
+}
+
 fn seconds(count: f64) -> Result<Duration, String> {
     let seconds = Duration::try_from_secs_f64(count).ok().filter(|it| !it.is_zero());
     seconds.ok_or("give a number of seconds above 0".into())
@@ -251,7 +290,7 @@ mod tests {
 
     #[test]
     fn placeholders_are_filled_once_and_other_braces_stay() {
-        let values = ["{index}", "2", "f", "r", "p"];
+        let values = ["{index}", "2", "0", "f", "r", "p"];
         assert_eq!(
             fill(r#"{name}-{index} {"a": {rti}} {other} {"#, &values),
             r#"{index}-2 {"a": r} {other} {"#

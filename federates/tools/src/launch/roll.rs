@@ -1,6 +1,9 @@
 //! Who has joined, and who has had the start signal. The launcher learns both as an observer.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
 
 use muster_sdk::{Builder, FederateHandle, Member, Role, prelude::*};
 
@@ -22,8 +25,9 @@ pub struct Roll<'a> {
 pub struct Presence {
     pub joined: Option<FederateHandle>,
     pub has_joined: bool,
-    /// Why, until it is back.
-    pub lost: Option<String>,
+    pub has_resigned: bool,
+    /// Why and when, until it is back.
+    pub lost: Option<(String, Instant)>,
 }
 
 impl<'a> Roll<'a> {
@@ -71,7 +75,8 @@ impl<'a> Roll<'a> {
                 if let Some(presence) =
                     self.presence.iter_mut().find(|it| it.joined == Some(federate))
                 {
-                    (presence.joined, presence.lost) = (None, lost);
+                    (presence.joined, presence.has_resigned) = (None, lost.is_none());
+                    presence.lost = lost.map(|why| (why, Instant::now()));
                 }
             }
             Event::Synchronized { label, .. } if label == self.plan.start_label => {
@@ -113,7 +118,7 @@ impl<'a> Roll<'a> {
             seats().position(|it| it.0.name == member.name).or_else(|| seats().position(by_type));
         if let Some(index) = index {
             self.presence[index] =
-                Presence { joined: Some(member.handle), has_joined: true, lost: None };
+                Presence { joined: Some(member.handle), has_joined: true, ..Presence::default() };
         }
     }
 

@@ -1,7 +1,13 @@
 //! Reads a recording from its start, in bounded memory. It needs no index, which a killed recorder
 //! has not written.
 
-use std::{collections::BTreeMap, fs::File, io::Read, path::Path, time::Duration};
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{Read, Seek, SeekFrom},
+    path::Path,
+    time::Duration,
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use mcap::{
@@ -34,6 +40,7 @@ pub enum Ending {
 pub struct Reader {
     file: File,
     mcap: LinearReader,
+    sequence: u32,
 }
 
 /// What one pass over a recording has found.
@@ -58,7 +65,7 @@ impl Reader {
         let options = LinearReaderOptions::default().with_prevalidate_chunk_crcs(true);
         let mcap =
             LinearReader::new_with_options(options.with_record_length_limit(MOST_RECORD_BYTES));
-        Ok(Self { file, mcap })
+        Ok(Self { file, mcap, sequence: 0 })
     }
 
     pub fn next(&mut self) -> Result<Item, Ending> {
@@ -71,7 +78,9 @@ impl Reader {
                     self.mcap.notify_read(read.map_err(|why| damaged(&why))?);
                     continue;
                 }
-                Err(McapError::UnexpectedEof) => return Err(Ending::CutShort),
+                Err(McapError::UnexpectedEof) if !was_finished(&self.file) => {
+                    return Err(Ending::CutShort);
+                }
                 Err(why) => return Err(damaged(&why)),
             };
             return Ok(match mcap::parse_record(opcode, data).map_err(|why| damaged(&why))? {
@@ -79,14 +88,30 @@ impl Reader {
                 Record::Attachment { header, data, .. } if header.name == MODEL => {
                     Item::Model(data.into())
                 }
-                Record::Message { header, data } => Item::Entry(
-                    header.log_time,
-                    ciborium::from_reader(&*data).map_err(|why| damaged(&why))?,
-                ),
+                Record::Message { header, data } => {
+                    self.sequence = self.sequence.wrapping_add(1);
+                    if header.sequence != self.sequence {
+                        return Err(damaged(&"messages are missing"));
+                    }
+                    Item::Entry(
+                        header.log_time,
+                        ciborium::from_reader(&*data).map_err(|why| damaged(&why))?,
+                    )
+                }
+                Record::Statistics(it) if it.message_count as u32 != self.sequence => {
+                    return Err(damaged(&"messages are missing"));
+                }
                 _ => continue,
             });
         }
     }
+}
+
+fn was_finished(mut file: &File) -> bool {
+    let mut last = [0; 8];
+    file.seek(SeekFrom::End(-8)).is_ok_and(|at| at > 0)
+        && file.read_exact(&mut last).is_ok()
+        && last == mcap::MAGIC
 }
 
 impl Survey {

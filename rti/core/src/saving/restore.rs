@@ -189,8 +189,10 @@ impl Federation {
         };
         for fits in [by_name, by_type] {
             for (&handle, federate) in &self.federates {
-                let fits = |(_, saved): &(_, &Federate)| {
-                    saved.member.role == federate.member.role && fits(federate, saved)
+                let fits = |&(&place, saved): &(&FederateHandle, &Federate)| {
+                    saved.member.role == federate.member.role
+                        && fits(federate, saved)
+                        && snapshot.suits(place, &federate.link.principal)
                 };
                 if let Some(at) =
                     vacant.iter().position(fits).filter(|_| !places.contains_key(&handle))
@@ -207,7 +209,17 @@ impl Federation {
             .filter(|(_, it)| !it.is_observer())
             .map(|(_, it)| format!("{} has yet to join", describe(it)));
         let extra = self.participants().filter(|it| !places.contains_key(it));
-        let extra = extra.map(|it| format!("{} is not in the save", describe(self.federate(it))));
+        let extra = extra.map(|it| {
+            let federate = self.federate(it);
+            match vacant
+                .iter()
+                .any(|saved| by_name(federate, saved.1) || by_type(federate, saved.1))
+                && vacant.iter().all(|saved| !snapshot.suits(*saved.0, &federate.link.principal))
+            {
+                true => format!("{} is not permitted the classes of its place", describe(federate)),
+                false => format!("{} is not in the save", describe(federate)),
+            }
+        });
         let faults: Vec<_> = missing.chain(extra).take(8).collect();
         if faults.is_empty() { Ok(places) } else { Err(faults.join("; ")) }
     }

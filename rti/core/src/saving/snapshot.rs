@@ -12,7 +12,7 @@ use muster_proto::FederateHandle;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Federation,
+    Federation, Principal,
     federation::State,
     state::{Federate, Moment, Outline, TimeScale},
 };
@@ -43,6 +43,23 @@ pub(super) struct Snapshot {
 impl Snapshot {
     pub(super) fn federates(&self) -> &BTreeMap<FederateHandle, Federate> {
         &self.body.state.federates
+    }
+
+    /// Whether all that a saved federate publishes, owns and knows is allowed to this principal.
+    /// Those are checked when they begin, and a restore would pass them on unchecked.
+    pub(super) fn suits(&self, place: FederateHandle, principal: &Principal) -> bool {
+        let (state, model) = (&self.body.state, &self.model);
+        let (federate, class_of) = (&state.federates[&place], |&it| state.objects[it].class);
+        let directed = state.directed_publications.iter().filter(|it| it.1 == place);
+        let interactions = state.interaction_publications.classes_of(place).into_iter();
+        let mut sent = interactions.chain(directed.flat_map(|it| it.2.keys().copied()));
+        let published = state.publications.classes_of(place).into_iter();
+        let mut known = federate.known.values().flatten().map(class_of);
+        sent.all(|it| principal.may_publish(model, it))
+            && published
+                .chain(federate.owned.iter().map(class_of))
+                .all(|it| principal.may_publish(model, it))
+            && known.all(|it| principal.may_receive(model, it) || principal.may_publish(model, it))
     }
 }
 

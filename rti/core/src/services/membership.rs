@@ -24,7 +24,7 @@ impl Federation {
     ) -> Result<v1::Joined> {
         self.require_no_restore()?;
         self.require_no_save()?;
-        let longest = [&request.name, &request.federate_type, &request.host]
+        let longest = [&request.name, &request.federate_type, &request.host, &request.awaited_at]
             .map(String::len)
             .into_iter()
             .max();
@@ -64,6 +64,7 @@ impl Federation {
             link: LinkTerms {
                 principal,
                 host: request.host,
+                awaited_at: Some(request.awaited_at).filter(|it| !it.is_empty()),
                 is_connected: true,
                 hands_over: request.handovers,
                 works_through_saves: request.works_through_saves,

@@ -66,8 +66,12 @@ impl Federation {
         if is_for_all {
             announced.extend(self.federates.keys());
         }
-        let awaited =
-            announced.iter().copied().filter(|&it| !self.federate(it).is_observer()).collect();
+        let is_awaited = |&it: &FederateHandle| {
+            let federate = self.federate(it);
+            !federate.is_observer()
+                || (!is_for_all && federate.link.awaited_at.as_ref() == Some(&label))
+        };
+        let awaited = announced.iter().copied().filter(is_awaited).collect();
         let (achieved, failed) = Default::default();
         let point = Point { label, tag, is_for_all, announced, awaited, achieved, failed };
 
@@ -85,13 +89,14 @@ impl Federation {
         call: v1::SynchronizationPointAchieved,
     ) -> Result {
         limits::NAME_BYTES.admit(call.label.len())?;
-        // The point may have closed without the observer, which is no fault of the observer's.
-        if self.federate(from).is_observer() {
-            return Ok(());
-        }
+        let is_observer = self.federate(from).is_observer();
         let awaits_caller =
             |point: &&mut Point| point.label == call.label && point.awaited.contains(&from);
         let Some(point) = self.synchronization_points.0.iter_mut().find(awaits_caller) else {
+            // The point may have closed without the observer, which is no fault of the observer's.
+            if is_observer {
+                return Ok(());
+            }
             refuse!(
                 SynchronizationPointLabelNotAnnounced,
                 "no point {:?} waits for you; achieve a point once, after its announcement",

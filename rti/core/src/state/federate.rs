@@ -49,6 +49,8 @@ pub(crate) struct Federate {
 pub(crate) struct LinkTerms {
     pub(crate) principal: Principal,
     pub(crate) host: String,
+    /// The one label at which it is awaited, though it is an observer.
+    pub(crate) awaited_at: Option<String>,
     /// Where the federation keeps the modules that it brought.
     pub(crate) modules: Vec<usize>,
     /// False while its link waits for it to resume.

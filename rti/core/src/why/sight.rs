@@ -6,12 +6,17 @@ use muster_fom::{InteractionClassHandle, ObjectClassHandle};
 use muster_proto::{Exception, FederateHandle, ObjectHandle, RegionHandle};
 
 use super::NAMED;
-use crate::{Federation, attribute_set::AttributeSet, lineage::Class};
+use crate::{Federation, Principal, attribute_set::AttributeSet, lineage::Class};
 
 impl Federation {
     /// What keeps a federate from seeing an object, the instances of a class or the interactions of
     /// one, a sentence for each cause. If nothing does, it says what the federate sees.
-    pub fn sight(&self, federate: &str, object: &str) -> Result<Vec<String>, Exception> {
+    pub fn sight(
+        &self,
+        federate: &str,
+        object: &str,
+        asker: &Principal,
+    ) -> Result<Vec<String>, Exception> {
         let Some(viewer) = self.federate_named(federate) else {
             let all = self.names_of(&Vec::from_iter(self.federates.keys().copied()));
             refuse!(
@@ -21,11 +26,16 @@ impl Federation {
             );
         };
         if let Some(object) = self.object_named(object) {
+            asker.authorize_asking(&self.model, self.objects[object].class)?;
             return Ok(self.sight_of_object(viewer, object));
         }
         match (self.model.find_object_class(object), self.model.find_interaction_class(object)) {
-            (Ok(class), _) => Ok(self.sight_of_class(viewer, class)),
-            (_, Ok(class)) => Ok(self.sight_of_interactions(viewer, class)),
+            (Ok(class), _) => asker
+                .authorize_asking(&self.model, class)
+                .map(|()| self.sight_of_class(viewer, class)),
+            (_, Ok(class)) => asker
+                .authorize_asking(&self.model, class)
+                .map(|()| self.sight_of_interactions(viewer, class)),
             (Err(unknown), _) => refuse!(
                 NameNotFound,
                 "{} has no object named {object:.256?}: it was never registered, or has been deleted. As a class: {unknown}",

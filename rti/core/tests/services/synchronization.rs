@@ -7,6 +7,19 @@ fn observer() -> v1::JoinFederationExecution {
 }
 
 #[test]
+fn an_observer_is_awaited_only_at_the_label_that_it_gave_and_only_by_name() {
+    let mut world = World::new();
+    world.join(v1::JoinFederationExecution { awaited_at: "go".into(), ..observer() }).tells([]);
+    world.call(A, register_point("other", &[4])).tells([
+        "a: registered other",
+        "d: announce other 't'",
+        "d: synchronized other, failed []",
+    ]);
+    world.call(A, register_point("go", &[4])).tells(["a: registered go", "d: announce go 't'"]);
+    world.call(D, achieve("go", false)).tells(["d: synchronized go, failed []"]);
+}
+
+#[test]
 fn register_announces_to_all_and_achieve_ends_with_the_last() {
     let mut world = World::new();
     world.call(A, register_point("go", &[])).tells(["a: registered go", "a b c: announce go 't'"]);

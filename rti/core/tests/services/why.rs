@@ -9,7 +9,7 @@ fn waits(world: &World) -> Vec<String> {
 }
 
 fn sight(world: &World, object: &str) -> Vec<String> {
-    world.federation.sight("b", object).unwrap()
+    world.federation.sight("b", object, &Default::default()).unwrap()
 }
 
 #[test]
@@ -160,6 +160,14 @@ fn each_obstacle_to_receiving_an_interaction_is_named_in_turn() {
 #[test]
 fn an_unknown_name_is_answered_with_what_there_is() {
     let federation = World::new().federation;
-    assert!(federation.sight("z", "Ball").unwrap_err().details().ends_with("it has a, b and c"));
-    assert!(federation.sight("a", "Bal").unwrap_err().details().contains("Ball"));
+    assert!(
+        federation
+            .sight("z", "Ball", &Default::default())
+            .unwrap_err()
+            .details()
+            .ends_with("it has a, b and c")
+    );
+    assert!(
+        federation.sight("a", "Bal", &Default::default()).unwrap_err().details().contains("Ball")
+    );
 }

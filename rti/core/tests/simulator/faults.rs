@@ -91,7 +91,7 @@ impl World<'_> {
         let thing =
             self.dice.among(objects.chain([self.dice.one_of(&CLASSES), "HLAfederation"])).unwrap();
         for member in members {
-            drop(federation.sight(&member.name, thing));
+            drop(federation.sight(&member.name, thing, &Default::default()));
         }
     }
 

@@ -2,6 +2,7 @@
 //! then acts through an [`Rti`](crate::Rti) that holds it.
 
 mod accounts;
+pub mod browsers;
 mod credentials;
 mod throttle;
 mod user;
@@ -85,9 +86,6 @@ impl Gate {
             Credentials::Unreadable => return self.fail(caller),
         };
         self.check_throttle(caller)?;
-        if let Some(user) = accounts.with_known_password(&name, &password) {
-            return Ok(user);
-        }
         let turn = self.hashing.clone().acquire_owned().await;
         let (gate, accounts, caller) = (self.clone(), accounts.clone(), caller.clone());
         // All of it, so that hanging up early does not save a guess from being counted.
@@ -97,6 +95,16 @@ impl Gate {
             accounts.with_password(&name, &password).map_or_else(|| gate.fail(&caller), Ok)
         });
         check.await.unwrap_or_else(|_| Err(crate::directory::shutting_down()))
+    }
+
+    /// The user as its account stands now, for a connection that outlasts a change to it.
+    pub fn look_again(&self, user: &User) -> Result<User, Exception> {
+        let (Some(accounts), Some(name)) = (&self.security.accounts, &user.name) else {
+            return Ok(user.clone());
+        };
+        accounts.named(name).filter(|it| it.account.has_secret_of(&user.account)).ok_or_else(|| {
+            Exception::new(Unauthorized, format!("the account {name} has been removed or renewed"))
+        })
     }
 
     fn check_throttle(&self, caller: &Caller) -> Result<(), Exception> {

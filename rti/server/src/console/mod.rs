@@ -1,7 +1,6 @@
 //! The web console and the metrics, over HTTP.
 
 mod api;
-mod guards;
 mod metrics;
 
 use std::{convert::Infallible, io, net::SocketAddr, pin::pin};
@@ -26,7 +25,7 @@ use tokio::{
 
 use crate::{
     Role, Rti,
-    access::Credentials,
+    access::{Credentials, browsers},
     sockets::{Caller, Entrance, accept},
 };
 
@@ -121,7 +120,7 @@ async fn answer(
     caller: &Caller,
     request: Request<Incoming>,
 ) -> Result<Response, Response> {
-    guards::check(rti, caller, &request).map_err(|why| refusal(&why))?;
+    browsers::check_console(rti, caller, &request).map_err(|why| refusal(&why))?;
     let shown = request.headers().get(header::AUTHORIZATION);
     let shown = shown.map(|it| Credentials::from_header(it.as_bytes()));
     let rti = rti.log_in(caller, shown).await.map_err(|why| challenge(&why))?;
@@ -132,7 +131,9 @@ async fn answer(
             metrics::gather(&rti).await,
         ));
     }
-    rti.user.require(Role::Operator, "use the console").map_err(|why| refusal(&why))?;
+    let could_log_in = rti.user.name.is_none() && rti.security().accounts.is_some();
+    let turn_away = if could_log_in { challenge } else { refusal };
+    rti.user.require(Role::Operator, "use the console").map_err(|why| turn_away(&why))?;
     let file = PAGE.iter().find(|it| it.0 == if path == "/" { "/index.html" } else { path });
     let json = match (request.method(), path, file) {
         (&Method::GET, _, Some(&(_, kind, text))) => return Ok(respond(kind, text)),

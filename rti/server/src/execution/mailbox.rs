@@ -54,6 +54,7 @@ pub enum Message {
     Sight {
         federate: String,
         object: String,
+        asker: Box<Principal>,
         answer: oneshot::Sender<Result<Vec<String>, Exception>>,
     },
     Written(Result<(), String>),

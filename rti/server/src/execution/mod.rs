@@ -227,8 +227,8 @@ impl Execution {
             }
             Message::Status(answer) => drop(answer.send(self.status())),
             Message::Waits(answer) => drop(answer.send(self.federation.waits(self.now))),
-            Message::Sight { federate, object, answer } => {
-                drop(answer.send(self.federation.sight(&federate, &object)));
+            Message::Sight { federate, object, asker, answer } => {
+                drop(answer.send(self.federation.sight(&federate, &object, &asker)));
             }
             Message::Written(outcome) => self.handle_written(outcome),
             Message::Read(outcome) => self.handle_read(outcome),

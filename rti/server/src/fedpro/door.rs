@@ -119,7 +119,7 @@ impl Door {
 
     async fn greet(&self, socket: TcpStream) -> io::Result<(Visit, Header, Bytes)> {
         let socket = self.entrance.admit(socket).await?.without_deadline();
-        let (mut wire, mut input) = (Wire::open(socket).await?, BytesMut::new());
+        let (mut wire, mut input) = (Wire::open(socket, &self.rti).await?, BytesMut::new());
         loop {
             poll_fn(|context| wire.poll_read(context, &mut input, MOST_OPENING_BYTES)).await?;
             match frame::take(&mut input, MOST_OPENING_BYTES).map_err(io::Error::other)? {

@@ -12,15 +12,26 @@ use futures_util::{SinkExt, StreamExt};
 use muster_proto::MAX_BATCH_BYTES;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio_tungstenite::{
-    WebSocketStream, accept_async_with_config,
-    tungstenite::{Message, protocol::WebSocketConfig},
+    WebSocketStream, accept_hdr_async_with_config,
+    tungstenite::{
+        Message,
+        handshake::server::{ErrorResponse, Request},
+        http::StatusCode,
+        protocol::WebSocketConfig,
+    },
 };
 
-use crate::sockets::{self, Caller};
+use crate::{
+    Rti,
+    access::browsers,
+    sockets::{self, Caller},
+};
 
 /// It cannot begin a frame, which would then be over 1 GiB long.
 const HTTP_GET: u8 = b'G';
 const READ_BYTES: usize = 32 << 10;
+/// The library queues an answer to each, outside every budget.
+const MOST_UNREAD_PINGS: u32 = 256;
 
 pub enum Wire {
     Plain(Socket),
@@ -32,12 +43,13 @@ pub struct Socket {
     /// Read since the last whole WebSocket message, whose limit is not known at the handshake.
     unframed: usize,
     most_unframed: usize,
+    unread_pings: u32,
 }
 
 impl Wire {
     /// Tells the transport by its first byte, and makes its handshake.
-    pub async fn open(io: sockets::Socket) -> io::Result<Self> {
-        let mut socket = Socket { io, unframed: 0, most_unframed: usize::MAX };
+    pub async fn open(io: sockets::Socket, rti: &Rti) -> io::Result<Self> {
+        let mut socket = Socket { io, unframed: 0, most_unframed: usize::MAX, unread_pings: 0 };
         if socket.io.peek().await?.first() != Some(&HTTP_GET) {
             return Ok(Self::Plain(socket));
         }
@@ -46,7 +58,16 @@ impl Wire {
             .read_buffer_size(READ_BYTES)
             .max_frame_size(Some(MAX_BATCH_BYTES))
             .max_message_size(Some(MAX_BATCH_BYTES));
-        let web = Box::pin(accept_async_with_config(socket, Some(config))).await;
+        let caller = socket.io.caller.clone();
+        #[allow(clippy::result_large_err, reason = "the library's type")]
+        let check = |request: &Request, response| {
+            browsers::check_web_socket(rti, &caller, request).map(|()| response).map_err(|why| {
+                let mut refusal = ErrorResponse::new(Some(why.details().into()));
+                *refusal.status_mut() = StatusCode::FORBIDDEN;
+                refusal
+            })
+        };
+        let web = Box::pin(accept_hdr_async_with_config(socket, check, Some(config))).await;
         Ok(Self::Web(Box::new(web.map_err(io::Error::other)?)))
     }
 
@@ -78,6 +99,14 @@ impl Wire {
                 match message.map_err(io::Error::other)? {
                     Message::Binary(bytes) => input.extend_from_slice(&bytes),
                     Message::Close(_) => return closed(),
+                    Message::Ping(_) if web.poll_flush_unpin(context).is_pending() => {
+                        web.get_mut().unread_pings += 1;
+                        if web.get_ref().unread_pings > MOST_UNREAD_PINGS {
+                            let cause = io::Error::other("it sends pings, and reads no answer");
+                            return Poll::Ready(Err(cause));
+                        }
+                    }
+                    Message::Ping(_) => web.get_mut().unread_pings = 0,
                     _ => {}
                 }
             }

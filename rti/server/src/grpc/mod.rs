@@ -26,6 +26,9 @@ use crate::{
     sockets::{Entrance, PARTING, Socket, accept},
 };
 
+/// On one connection, which a client may share among its federates.
+const MOST_STREAMS: u32 = 1024;
+
 /// The window of a stream and of a connection. HTTP/2's default would cap a distant link.
 const HTTP2_WINDOW_BYTES: u32 = 4 << 20;
 
@@ -93,6 +96,7 @@ impl GrpcListener {
         let (to_tonic, for_tonic) = mpsc::channel(1);
         let (stopped, stopping) = oneshot::channel::<()>();
         let general = Server::builder()
+            .max_concurrent_streams(MOST_STREAMS)
             .initial_stream_window_size(HTTP2_WINDOW_BYTES)
             .initial_connection_window_size(HTTP2_WINDOW_BYTES)
             // Frees the buffers of a peer that has stopped without closing its socket.

@@ -54,6 +54,10 @@ impl Account {
     pub fn has_password(&self) -> bool {
         self.password.is_some()
     }
+
+    pub(crate) fn has_secret_of(&self, other: &Self) -> bool {
+        (&self.password, &self.token) == (&other.password, &other.token)
+    }
 }
 
 pub fn read(path: &Path) -> io::Result<String> {
@@ -68,7 +72,14 @@ pub fn parse(text: &str, path: &Path) -> io::Result<Entries> {
         let line = 1 + text.bytes().take(offset).filter(|it| *it == b'\n').count();
         io::Error::new(io::ErrorKind::InvalidData, format!("{}:{line}: {why}", path.display()))
     };
-    let unread = |it: toml::de::Error| fault(it.span().map_or(0, |it| it.start), &it.message());
+    let unread = |it: toml::de::Error| {
+        let expected = it.message().rsplit_once(", expected ").map(|it| it.1);
+        let why = match expected.filter(|_| it.message().starts_with("invalid ")) {
+            Some(expected) => format!("expected {expected}"),
+            None => it.message().into(),
+        };
+        fault(it.span().map_or(0, |it| it.start), &why)
+    };
     let Version { format } = toml::from_str(text).map_err(unread)?;
     if format != FORMAT {
         return Err(fault(0, &format!("it has format {format}, and this Muster reads {FORMAT}")));

@@ -53,7 +53,11 @@ impl Accounts {
         loaded.user(loaded.holders.get(&hash_token(token))?)
     }
 
-    pub(super) fn with_known_password(&self, name: &str, password: &str) -> Option<User> {
+    pub(super) fn named(&self, name: &str) -> Option<User> {
+        self.current().user(&name.to_lowercase())
+    }
+
+    fn with_known_password(&self, name: &str, password: &str) -> Option<User> {
         let (loaded, key) = (self.current(), name.to_lowercase());
         loaded.user(&key).filter(|_| loaded.checked.get(&key) == Some(&self.digest(password)))
     }

@@ -33,6 +33,7 @@ pub async fn run(
     errand: Errand,
     host: IpAddr,
 ) -> Result<Done, Exception> {
+    let rti = rti.with_current_account()?;
     match errand {
         Errand::Create { federation, modules, management, time_type } => {
             let time_type = time_type_named(&time_type)?;

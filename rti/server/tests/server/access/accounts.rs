@@ -80,6 +80,7 @@ fn a_change_keeps_comments_and_a_fault_names_its_line_without_quoting_it() {
         (FORMAT_1.replace("observer", "king"), ":11: \"king\" is no role"),
         (FORMAT_1.replace("classes", "class"), ":7: unknown field `class`"),
         (FORMAT_1.replace("sha256:", "hunter2"), ":10: the secret of board is no hash"),
+        ("format = 1\n[accounts]\nbob = 'hunter2'".into(), ":3: expected"),
         (FORMAT_1.replace("board", "ann"), "letter case does not tell"),
     ] {
         fs::write(&path, text).unwrap();

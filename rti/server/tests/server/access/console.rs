@@ -37,6 +37,13 @@ async fn it_takes_an_operator_and_the_metrics_take_any_account() {
 }
 
 #[tokio::test]
+async fn a_guest_who_may_only_observe_is_asked_to_log_in() {
+    let fort = Fort::with(Some(muster_rti_server::Role::Observer), |_| {}).await;
+    assert_eq!(fort.http("", "GET /metrics", "").await.0, 200);
+    assert_eq!(fort.http("", "GET /", "").await.0, 401);
+}
+
+#[tokio::test]
 async fn failed_logins_are_throttled() {
     let fort = Fort::new().await;
     let mut attempts = 1;

@@ -228,6 +228,7 @@ async fn an_account_that_is_narrowed_to_a_class_meets_no_other() {
         {
             assert_refused(filmer.attempt(order).await, "Unauthorized", "filmer may not");
         }
+        assert_refused(fort.join_to(way, "filmer", "test", true).await, "Unauthorized", "add to");
         filmer.attempt("publish Drone").await.unwrap();
         filmer.attempt("subscribe Camera").await.unwrap();
         for (class, seen) in [("Camera", 0), ("Drone", 1)] {
@@ -235,7 +236,58 @@ async fn an_account_that_is_narrowed_to_a_class_meets_no_other() {
             owner.attempt(&format!("register {class}")).await.unwrap();
             assert_eq!(filmer.discoveries().await, seen);
         }
+        let anyone = &fort.rti("operator").federations().await.unwrap()[1].federates[0].member.name;
+        for (thing, is_told) in
+            [("Camera", false), ("HLAobject1", false), ("Note", false), ("Drone", true)]
+        {
+            assert_eq!(
+                fort.rti("filmer").why_unseen(Some("test"), anyone, thing).await.is_ok(),
+                is_told,
+                "{thing}"
+            );
+        }
     }
+}
+
+#[tokio::test]
+async fn a_restore_passes_on_no_class_that_an_account_may_not_have() {
+    for (order, is_allowed) in
+        [("publish Item", false), ("announce Note", false), ("publish Drone", true)]
+    {
+        let fort = Fort::new().await;
+        let mut saver = fort.join(Way::Grpc, "participant").await.unwrap();
+        saver.attempt(order).await.unwrap();
+        fort.rti("operator").save("test", "label").await.unwrap();
+        let Visitor::Native(mut saver) = saver else { panic!() };
+        saver.resign().await.unwrap();
+        let _filmer = fort.join(Way::Grpc, "filmer").await.unwrap();
+        let outcome = fort.rti("operator").restore("test", "label").await;
+        assert_eq!(
+            outcome.err().map(|it| it.details().contains("not permitted")),
+            (!is_allowed).then_some(true)
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_session_does_not_outlast_its_account() {
+    let fort = Fort::new().await;
+    let mut client = fort.connect("participant").await.unwrap();
+    let mut editor = muster_rti_server::AccountsEditor::open(&fort.file, false).unwrap();
+    editor.remove("participant").unwrap();
+    editor.save().unwrap();
+    let refusal = client.refusal(&client.encode("destroyFederationExecution other")).await;
+    assert_refused(refusal.map_or(Ok(()), Err), "Unauthorized", "removed or renewed");
+}
+
+#[tokio::test]
+async fn an_observer_writes_no_reports_to_a_file() {
+    let fort = Fort::new().await;
+    let Ok(Visitor::Standard(client)) = &mut fort.join(Way::Fedpro, "observer").await else {
+        panic!()
+    };
+    let refusal = client.refusal(&client.encode("setSendServiceReportsToFileSwitch true")).await;
+    assert_refused(refusal.map_or(Ok(()), Err), "Unauthorized", "to a file");
 }
 
 #[tokio::test]
@@ -303,6 +355,10 @@ async fn a_connection_that_never_logs_in_is_closed() {
     let _ = idler.read_to_end(&mut answer).await;
     // A ping that went unanswered would have ended it too, but later.
     assert!(!answer.windows(4).any(|it| it == [0, 0, 8, 6]), "{answer:?}");
+
+    let mut deaf = tokio::net::TcpStream::connect(fort.console).await.unwrap();
+    let requests = "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(1000);
+    while deaf.write_all(requests.as_bytes()).await.is_ok() {}
 }
 
 #[tokio::test]

@@ -40,7 +40,7 @@ fn values(federate: &Federate, attribute: &str, value: u8) -> AttributeValues {
 
 async fn register(owner: &mut Federate) -> ObjectHandle {
     owner.publish("Item").await.unwrap();
-    owner.register(item(owner), values(owner, "Load", 1)).await.unwrap().into()
+    owner.register(item(owner), values(owner, "Load", 1)).await.unwrap()
 }
 
 #[tokio::test]

@@ -11,7 +11,10 @@ use tokio_rustls::{
     TlsConnector,
     rustls::{ClientConfig, RootCertStore, crypto::ring},
 };
-use tokio_tungstenite::{client_async, tungstenite::Message};
+use tokio_tungstenite::{
+    client_async,
+    tungstenite::{Message, client::IntoClientRequest},
+};
 
 use super::{
     client::{Client, Io},
@@ -84,6 +87,32 @@ async fn one_port_takes_all_four_transports_and_a_session_moves_between_them() {
         client.run("resignFederationExecution NO_ACTION\ndisconnect").await;
         client.send(Type::TerminateSession, &[]).await;
         assert_eq!(client.next().await.unwrap().0.kind, Type::SessionTerminated);
+    }
+}
+
+#[tokio::test]
+async fn another_sites_page_gets_no_web_socket() {
+    let site = Site::with(Rti::default(), |_| {}).await;
+    for (host, origin, is_in) in [
+        ("localhost", "http://localhost", true),
+        ("localhost", "https://other.example", false),
+        ("localhost", "null", false),
+        ("other.example", "http://other.example", false),
+    ] {
+        let mut request = format!("ws://{host}/").into_client_request().unwrap();
+        request.headers_mut().insert("origin", origin.parse().unwrap());
+        assert_eq!(client_async(request, site.socket().await).await.is_ok(), is_in, "{origin}");
+    }
+}
+
+#[tokio::test]
+async fn pings_whose_answers_are_never_read_end_the_connection() {
+    let site = Site::with(Rti::default(), |_| {}).await;
+    let (mut web, _) = client_async("ws://localhost/", site.socket().await).await.unwrap();
+    let mut pings = 0;
+    while web.feed(Message::Ping(vec![0; 125].into())).await.is_ok() {
+        pings += 1;
+        assert!(pings < 1_000_000);
     }
 }
 
