@@ -25,8 +25,11 @@ function axis(regions, dimension) {
   return { place, low: text(low), high: text(high) };
 }
 
-/** @param {{place: number[], kind: string, regions: Region[]}} pile */
-function box({ place: [left, across, top, down], kind, regions }) {
+/**
+ * @param {{place: number[], kind: string, regions: Region[]}} pile
+ * @param {Map<string, number>} written How many names stand at each corner.
+ */
+function box({ place: [left, across, top, down], kind, regions }, written) {
   // Each kind keeps its own distance from the bounds, so that none hides another.
   const inset = Math.min(kind === "placed" ? 26 : kind === "wanted" ? 5 : 2, Math.min(across, down) / (kind === "placed" ? 6 : 20));
   const [x, y, width, height] = [left + inset, top + inset, across - 2 * inset, down - 2 * inset];
@@ -35,12 +38,14 @@ function box({ place: [left, across, top, down], kind, regions }) {
     const use = region.object ? `updates ${region.object} in` : region.subscribed ? "subscribes to" : "has";
     return `${region.federate || "No one"} ${use} ${ranges.join(", ")}`;
   });
-  const names = kind === "placed" && width > 90 ? regions.slice(0, Math.floor(height / 18)) : [];
+  const above = written.get(`${left} ${top}`) ?? 0;
+  const names = kind === "placed" && width > 90 ? regions.slice(0, Math.max(Math.floor(height / 18) - above, 0)) : [];
+  written.set(`${left} ${top}`, above + names.length);
   return svg(
     "g",
     {},
     svg("rect", { class: kind, x, y, width, height }, svg("title", {}, lines.join("\n"))),
-    ...names.map((it, index) => svg("text", { x: x + 6, y: y + 12 + 18 * index }, it.object?.slice(0, width / 8) ?? "")),
+    ...names.map((it, index) => svg("text", { x: x + 6, y: y + 12 + 18 * (above + index) }, it.object?.slice(0, width / 8) ?? "")),
   );
 }
 
@@ -60,6 +65,7 @@ function map(regions, across, down) {
     const key = `${kind} ${place}`;
     piles.set(key, { place, kind, regions: [...(piles.get(key)?.regions ?? []), region] });
   }
+  const written = new Map();
   const area = (/** @type {{place: number[]}} */ it) => it.place[1] * it.place[3];
   /** @type {(x: number, y: number, anchor: string, text: string) => Element} */
   const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor }, text);
@@ -69,7 +75,7 @@ function map(regions, across, down) {
     { class: "map", viewBox: `${-LEFT} -4 ${SIDE + LEFT + 4} ${SIDE + BOTTOM}`, role: "img", "aria-label": "Regions" },
     svg("rect", { class: "frame", width: SIDE, height: SIDE }),
     // The small ones lie on top, where the pointer finds them.
-    ...[...piles.values()].sort((a, b) => area(b) - area(a)).map(box),
+    ...[...piles.values()].sort((a, b) => area(b) - area(a)).map((it) => box(it, written)),
     label(0, SIDE + 14, "start", columns.low),
     label(SIDE / 2, SIDE + 14, "middle", across),
     label(SIDE, SIDE + 14, "end", columns.high),
