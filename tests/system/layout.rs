@@ -22,6 +22,8 @@ fn may_import(name: &str) -> &'static [&'static str] {
             &["muster-sdk", "muster-scene", "muster-arena"]
         }
         "muster-arena" | "muster-display" => &["muster-sdk", "muster-scene"],
+        "muster-play" => &["muster-sdk", "muster-scene", "muster-display"],
+        "tong" | "flight" | "race" | "space-battle" => &["muster-sdk", "muster-play"],
         _ => &["muster-sdk"],
     }
 }

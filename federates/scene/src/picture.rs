@@ -118,6 +118,16 @@ pub struct Body {
     pub status: Option<Status>,
 }
 
+impl Body {
+    /// The label of a body that is only there to be seen.
+    pub const SCENERY: &str = "-";
+
+    /// Such a body gets no label, no dot on the radar and no camera's attention.
+    pub fn is_scenery(&self) -> bool {
+        self.label == Self::SCENERY
+    }
+}
+
 /// A place and a rotation, in the axes of a body.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Frame {

@@ -128,6 +128,18 @@ impl<M: Typing> Federate<M> {
         events
     }
 
+    /// The same, but the loss of the RTI is an error, in place of that poll's events.
+    pub fn poll_checked(&mut self) -> Result<Vec<Event<M>>, Exception> {
+        let mut events = self.poll();
+        match events.pop() {
+            Some(Event::ConnectionLost { reason }) => Err(reason),
+            last => {
+                events.extend(last);
+                Ok(events)
+            }
+        }
+    }
+
     /// The next event, or after the last one, why the link has ended. Safe in a `select!`.
     #[doc(alias = "evokeCallback")]
     pub async fn next(&mut self) -> Result<Event<M>, Exception> {

@@ -64,6 +64,8 @@ mod connection;
 mod event;
 mod federate;
 pub mod ghosts;
+#[cfg(feature = "embedded")]
+mod hosting;
 mod impairment;
 mod link;
 mod pending;
@@ -89,6 +91,8 @@ pub use background::Task;
 pub use builder::Builder;
 pub use event::{AnyClass, Event, Origin};
 pub use federate::Federate;
+#[cfg(feature = "embedded")]
+pub use hosting::Listener;
 pub use muster_fom::{self as fom, Order, ResignAction};
 #[doc(hidden)]
 pub use muster_fom_macros::include_model as __include_model;

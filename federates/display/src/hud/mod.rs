@@ -53,13 +53,13 @@ impl Scene<'_> {
         self.subject.map_or(Vec3::ZERO, |it| self.view.sight.place(it.position))
     }
 
-    /// The bodies but the subject.
+    /// The bodies but the subject and the scenery.
     fn others(&self) -> impl Iterator<Item = (&Body, &Figure)> {
         self.picture
             .bodies
             .iter()
             .zip(self.view.figures)
-            .filter(|(body, _)| !is(self.subject, body))
+            .filter(|(body, _)| !is(self.subject, body) && !body.is_scenery())
     }
 }
 

@@ -55,7 +55,11 @@ impl Ear {
         self.effects = picture.effects.iter().map(|effect| effect.id).collect();
 
         let mut strides = HashMap::new();
-        for body in picture.bodies.iter().filter(|body| body.velocity.length() > SLOWEST) {
+        for body in picture
+            .bodies
+            .iter()
+            .filter(|body| body.velocity.length() > SLOWEST && !body.is_scenery())
+        {
             heard.drones.insert((Cue::Engine, body.id), engine(body));
             if is_walking(body, picture) {
                 // One that has just set off, or landed, steps at once.

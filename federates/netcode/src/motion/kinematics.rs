@@ -1,5 +1,7 @@
 //! The state of a rigid body, and where it leads.
 
+use std::time::Duration;
+
 use glam::{Quat, Vec3};
 
 /// Nothing that is worked out from numbers up to this can overflow.
@@ -28,6 +30,31 @@ impl Motion {
         let vectors = [self.position, self.velocity, self.acceleration, self.spin];
         let numbers = vectors.iter().flat_map(Vec3::to_array).chain(self.orientation.to_array());
         numbers.map(f32::abs).all(|number| number <= LARGEST)
+    }
+
+    /// How soon two bodies that keep their velocities are within `distance` of each other, if that
+    /// is within `span`. For two spheres, give the sum of their radii. Neither can pass through the other.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use muster_netcode::{glam::Vec3, motion::Motion};
+    /// let bullet = Motion { velocity: Vec3::X * 100.0, ..Motion::default() };
+    /// let target = Motion { position: Vec3::X * 51.0, ..Motion::default() };
+    /// let second = Duration::from_secs(1);
+    /// assert_eq!(bullet.meets(&target, 1.0, second).map(|it| (it.as_secs_f32() * 100.0).round()), Some(50.0));
+    /// assert_eq!(bullet.meets(&target, 1.0, second / 4), None);
+    /// assert_eq!(target.meets(&target, 1.0, second), Some(Duration::ZERO));
+    /// ```
+    pub fn meets(&self, other: &Self, distance: f32, span: Duration) -> Option<Duration> {
+        let (apart, closing) = (other.position - self.position, self.velocity - other.velocity);
+        if apart.length() <= distance {
+            return Some(Duration::ZERO);
+        }
+        let nearest = apart.dot(closing) / closing.length_squared();
+        let depth = distance * distance - (apart - closing * nearest).length_squared();
+        // It is NaN or negative if they never meet.
+        let seconds = nearest - (depth / closing.length_squared()).sqrt();
+        Duration::try_from_secs_f32(seconds).ok().filter(|it| *it <= span)
     }
 
     /// With an orientation of length 1. One that was left at zero is no rotation.

@@ -75,10 +75,7 @@ impl Stage {
 
     /// Takes in what has arrived, and moves on to the present. It fails once the RTI is lost.
     pub fn poll(&mut self) -> Result<Vec<CameraNews>, Exception> {
-        let events = self.federate.poll();
-        if let Some(Event::ConnectionLost { reason, .. }) = events.last() {
-            return Err(reason.clone());
-        }
+        let events = self.federate.poll_checked()?;
         self.world_now = self.clock.now();
         self.sight.apply(&events);
         self.setting.apply(&events, self.world_now);

@@ -91,7 +91,11 @@ impl Director {
         if running.is_some_and(|(length, _)| length < SHORTEST_TAKE) {
             return None;
         }
-        let rated = picture.bodies.iter().map(|body| (self.action.around(body), body));
+        let rated = picture
+            .bodies
+            .iter()
+            .filter(|it| !it.is_scenery())
+            .map(|body| (self.action.around(body), body));
         let (rating, best) = rated.max_by(|one, other| one.0.total_cmp(&other.0))?;
         let is_due = |(length, subject)| {
             length >= LONGEST_TAKE || rating > BETTER * self.action.around(subject)

@@ -106,7 +106,8 @@ impl Take {
     fn rival<'a>(&self, subject: &Body, picture: &'a Picture) -> Option<&'a Body> {
         let gap = |body: &Body| body.position.distance(subject.position) as f32;
         let target = subject.status.as_ref().and_then(|status| status.target.as_ref());
-        let others = picture.bodies.iter().filter(|body| body.id != subject.id);
+        let others =
+            picture.bodies.iter().filter(|body| body.id != subject.id && !body.is_scenery());
         let rank = |body: &Body| if Some(&body.name) == target { -1.0 } else { gap(body) };
         let in_reach = others.filter(|body| gap(body) < RIVAL_REACH * self.size);
         in_reach.min_by(|one, other| rank(one).total_cmp(&rank(other)))

@@ -44,8 +44,10 @@ impl Operator {
         let present = self.mounted_on().map(|(body, _)| body);
         let body = match name {
             Some(name) => self.picture.body(name).ok_or_else(|| Refusal::NoSuchObject(name.into())),
-            None => after(&self.picture.bodies, |it| present == Some(&it.name))
-                .ok_or(Refusal::NoObjects),
+            None => {
+                let all = Vec::from_iter(self.picture.bodies.iter().filter(|it| !it.is_scenery()));
+                after(&all, |it| present == Some(&it.name)).copied().ok_or(Refusal::NoObjects)
+            }
         }?;
         let shot = rig::mount(body, rig::size_of(body, &**self.stage.catalogue()), hold);
         self.cut_to(shot);
