@@ -54,7 +54,7 @@ fn draw(view: &mut View, sky: &Sky) {
     for line in 0..=10 {
         let (offset, colour) = (
             SIDE * (line as f32 / 10.0 - 0.5),
-            if line % 10 == 0 { [90, 120, 220] } else { [26, 32, 66] },
+            if line % 10 == 0 { [90, 120, 220] } else { [48, 60, 120] },
         );
         let size = vec3(1.5, 6.0, SIDE);
         view.add(

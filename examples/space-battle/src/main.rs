@@ -51,6 +51,9 @@ fn main() -> ExitCode {
 fn play(Arguments { options, filter, debug }: &Arguments) -> Result<Figures> {
     let names = options.players(SEATS)?;
     if options.only_measures() && options.is_host() {
+        if options.rti.is_some() || options.net.is_some() {
+            eprintln!("a run for figures has RTIs of its own, so --rti and --net do not apply");
+        }
         return measuring::compare(
             &names,
             options.seed,
@@ -93,8 +96,10 @@ mod tests {
 
     #[test]
     fn filtering_saves_what_the_report_saved_and_no_hit_comes_unannounced() {
-        let figures =
-            play(&Arguments::parse_from("- --headless --figures --seconds 30 --bots 39".split(' '))).unwrap();
+        let figures = play(&Arguments::parse_from(
+            "- --headless --figures --seconds 30 --bots 39".split(' '),
+        ))
+        .unwrap();
         for (name, least) in [("fire", 72.5), ("hit", 84.2), ("all", 39.3)] {
             assert!(figures[&*format!("battle.{name}_saved_percent")] >= least, "{figures}");
         }

@@ -86,16 +86,25 @@ pub fn crosshair(canvas: &mut Canvas, middle: Vec2, colour: Vec4) {
     }
 }
 
+/// The shortest is for a room. On land, bodies that pass by would make it flicker.
+fn radar_range(distances: &[f32], is_on_land: bool) -> f32 {
+    const ROOM: f32 = 50.0;
+    let nearest = distances.iter().copied().reduce(f32::min);
+    if !is_on_land && nearest.is_some() && distances.iter().all(|&it| it < ROOM) {
+        return ROOM;
+    }
+    let ranges = [200.0, 2_000.0, 20_000.0];
+    ranges.into_iter().find(|&it| nearest.unwrap_or(0.0) < 3.0 * it).unwrap_or(200_000.0)
+}
+
 /// The bodies around the subject, with the camera's heading at the top. Far ones keep to its rim.
 pub fn radar(canvas: &mut Canvas, scene: &Scene) {
     let middle = canvas.size - MARGIN - RADAR_RADIUS;
     let (heading, own) = (scene.view.sight.heading(), scene.middle());
     let turned = |way: Vec2| vec2(heading.perp_dot(way), -heading.dot(way));
     let offset = |place: Vec3| turned((place - own).xz());
-    let nearest = scene.others().map(|(_, it)| offset(it.origin).length()).reduce(f32::min);
-    let ranges = [200.0, 2_000.0, 20_000.0];
-    let range =
-        ranges.into_iter().find(|&it| nearest.unwrap_or(0.0) < 3.0 * it).unwrap_or(200_000.0);
+    let distances = Vec::from_iter(scene.others().map(|(_, it)| offset(it.origin).length()));
+    let range = radar_range(&distances, scene.picture.ground.is_some());
 
     canvas.disc(middle, RADAR_RADIUS, GLASS);
     canvas.ring(middle, RADAR_RADIUS, ACCENT.with_w(0.7));
@@ -123,5 +132,19 @@ pub fn radar(canvas: &mut Canvas, scene: &Scene) {
     }
     for wing in [-3.0, 3.0] {
         canvas.line(middle - Vec2::Y * 3.0, middle + vec2(wing, 3.0), 1.3, INK);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_radar_reaches_about_as_far_as_the_bodies_are() {
+        assert_eq!(radar_range(&[6.0, 36.0], false), 50.0);
+        assert_eq!(radar_range(&[6.0, 36.0], true), 200.0);
+        assert_eq!(radar_range(&[6.0, 90.0], false), 200.0);
+        assert_eq!(radar_range(&[], false), 200.0);
+        assert_eq!(radar_range(&[900.0], true), 2_000.0);
     }
 }
