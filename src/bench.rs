@@ -15,8 +15,9 @@ use crate::signals;
 #[derive(Args)]
 pub struct Bench {
     /// latency, throughput, fanout, time, time_messages, ownership, ddm, ddm_unfiltered,
-    /// late_join, handover, slow_observer, direct, ghosts, rollback, collisions, failover or
-    /// frames [default: all but frames, which needs OpenGL]
+    /// late_join, regions, crowd, idle, cores, isolation, soak, handover, slow_observer, direct,
+    /// ghosts, rollback, collisions, failover or frames [default: all but soak, which takes half an
+    /// hour, and frames, which needs OpenGL]
     #[arg(value_name = "WORKLOAD", value_parser = Job::parse)]
     workloads: Vec<Job>,
     /// Measure this RTI instead of starting one for each workload
@@ -62,7 +63,12 @@ impl Bench {
         let mut bench = bench::Bench::new(env::current_exe()?);
         (bench.rti, bench.scale) = (self.rti, self.scale);
         let mut failures = 0;
-        let all = Workload::ALL.iter().copied().map(Job::Tools).collect();
+        let all = Workload::ALL
+            .iter()
+            .copied()
+            .filter(|it| *it != Workload::Soak)
+            .map(Job::Tools)
+            .collect();
         for job in if self.workloads.is_empty() { all } else { self.workloads } {
             let (workload, outcome) = match job {
                 Job::Tools(workload) => (workload.to_string(), bench.run(workload).await),

@@ -15,6 +15,12 @@ fn every_workload_passes_its_checks_and_prints_its_figures() {
         "ddm.filtering_correct",
         "ddm_unfiltered.updates_sent",
         "late_join.register",
+        "regions.moves",
+        "regions.advisories",
+        "idle.federates",
+        "cores.moves_alone",
+        "isolation.p99_beside",
+        "isolation.flood",
         "handover.transfers",
         "handover.late_writes",
         "slow_observer.p99_observed",
@@ -32,6 +38,8 @@ fn every_workload_passes_its_checks_and_prints_its_figures() {
         assert!(figures[name] > 0.0, "{name}");
     }
     assert_eq!(figures["ddm.unwanted_reflections"], 0.0);
+    assert_eq!(figures["crowd.delivered_percent"], 100.0);
+    assert!((15.0..25.0).contains(&figures["regions.mean_matches"]));
     assert_eq!(figures["rollback.divergent_peers"], 0.0);
     // 4 rounds, in each of which 4 subscribers get 900 updates that they do not want.
     assert_eq!(figures["ddm_unfiltered.unwanted_reflections"], 14_400.0);
@@ -39,6 +47,13 @@ fn every_workload_passes_its_checks_and_prints_its_figures() {
     {
         assert_eq!(figures[&format!("handover.{name}")], count, "{name}");
     }
+}
+
+#[test]
+fn federates_that_resign_or_are_killed_in_a_soak_leave_nothing_behind() {
+    let figures = figures_of("bench soak --scale 0.002");
+    assert!(figures["soak.resigned"] > 0.0 && figures["soak.killed"] > 0.0);
+    assert_eq!(figures["soak.objects_left"], 0.0);
 }
 
 #[test]

@@ -36,8 +36,17 @@ impl Item {
         object: ObjectHandle,
         payload: Payload,
     ) -> Result<()> {
+        Ok(self.send(federate, object, payload).wait()?)
+    }
+
+    pub fn send(
+        self,
+        federate: &mut Federate,
+        object: ObjectHandle,
+        payload: Payload,
+    ) -> Pending<()> {
         let values = AttributeValues::new().with(self.attribute, payload.encode().to_vec());
-        Ok(federate.tagged(TAG).update(object, values).wait()?)
+        federate.tagged(TAG).update(object, values)
     }
 }
 

@@ -3,18 +3,22 @@
 //! `docs/performance.md` describes the workloads.
 
 mod collisions;
+mod crowd;
 mod direct;
 mod failover;
 mod ghosts;
 mod handover;
+mod isolation;
 mod item;
 mod ledger;
 mod lock_step;
 mod payload;
 mod process;
+mod regions;
 mod rollback;
 mod seat;
 mod slow_observer;
+mod soak;
 mod standard;
 mod supervisor;
 mod workloads;

@@ -71,8 +71,17 @@ impl Process {
 
     /// Known on Linux only.
     pub fn peak_mebibytes(&self) -> Option<f64> {
+        self.mebibytes("VmHWM:")
+    }
+
+    /// Known on Linux only.
+    pub fn resident_mebibytes(&self) -> Option<f64> {
+        self.mebibytes("VmRSS:")
+    }
+
+    fn mebibytes(&self, key: &str) -> Option<f64> {
         let status = self.read_proc("status")?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+        let line = status.lines().find_map(|line| line.strip_prefix(key))?;
         Some(line.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
     }
 

@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, BufRead, Write},
+    path::Path,
     time::SystemTime,
 };
 
@@ -9,17 +10,27 @@ use anyhow::{Context, Result, bail, ensure};
 use muster_sdk::{Builder, Event, Federate, ResignAction, Role, Rti, fom::Source};
 use serde::{Deserialize, Serialize};
 
-use super::{Workload, ledger::Ledger, lock_step::Step, slow_observer::RoundTrips};
+use super::{
+    Workload, ledger::Ledger, lock_step::Step, process::Process, slow_observer::RoundTrips,
+};
 use crate::Figure;
 
 /// The first line of a federate's standard input.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Orders {
     pub workload: String,
     pub id: usize,
     pub rti: String,
     pub federation: String,
     pub scale: f64,
+}
+
+impl Orders {
+    pub async fn start(&self, program: &Path) -> Result<Process> {
+        let mut federate = Process::spawn(program, &["bench-federate"])?;
+        federate.write_line(&serde_json::to_string(self)?).await?;
+        Ok(federate)
+    }
 }
 
 /// A line of a federate's standard output. It then waits for a line, which comes once all have
@@ -49,8 +60,8 @@ pub struct Seat {
     pub id: usize,
     pub report: Report,
     pub federation: String,
-    rti: Rti,
-    scale: f64,
+    pub rti: Rti,
+    pub scale: f64,
 }
 
 /// Plays one federate of a workload, as [`Bench`](super::Bench) orders on standard input.

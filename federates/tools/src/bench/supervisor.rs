@@ -1,6 +1,10 @@
 //! Starts the processes of a workload, holds their barriers, and gathers their figures.
 
-use std::{path::PathBuf, process, time::Duration};
+use std::{
+    path::PathBuf,
+    process,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result};
 use futures_util::future::try_join_all;
@@ -10,6 +14,7 @@ use super::{
     Workload, failover,
     process::Process,
     seat::{Orders, Report, Signal},
+    soak,
 };
 use crate::Figure;
 
@@ -35,7 +40,10 @@ impl Bench {
 
     /// Runs one workload. Any lost, damaged, repeated or misordered message fails it.
     pub async fn run(&self, workload: Workload) -> Result<Vec<Figure>> {
-        let limit = TIME_LIMIT.mul_f64(self.scale.max(1.0));
+        let limit = match workload {
+            Workload::Soak => TIME_LIMIT + soak::LENGTH.mul_f64(self.scale),
+            _ => TIME_LIMIT.mul_f64(self.scale.max(1.0)),
+        };
         let figures = timeout(limit, self.measure(workload)).await;
         let figures = figures.with_context(|| format!("it took over {limit:?}"))??;
         Ok(figures.into_iter().map(|figure| figure.within(workload.name())).collect())
@@ -50,22 +58,28 @@ impl Bench {
         if workload == Workload::Failover {
             return failover::figures(&self.program, &rti, &federation, self.scale).await;
         }
+        let orders =
+            Orders { workload: workload.to_string(), id: 0, rti, federation, scale: self.scale };
+        if workload == Workload::Soak {
+            return soak::figures(&self.program, orders, server.as_ref()).await;
+        }
         let mut federates = Vec::new();
         for id in 0..workload.federates() {
-            let orders = Orders {
-                workload: workload.to_string(),
-                id,
-                rti: rti.clone(),
-                federation: federation.clone(),
-                scale: self.scale,
-            };
-            let mut federate = Process::spawn(&self.program, &["bench-federate"])?;
-            federate.write_line(&serde_json::to_string(&orders)?).await?;
-            federates.push(federate);
+            federates.push(Orders { id, ..orders.clone() }.start(&self.program).await?);
         }
-        let reports = hold_barriers(&mut federates).await?;
+        let mut marks = Vec::new();
+        let mark = || {
+            marks.extend(
+                server.as_ref().and_then(Process::processor_seconds).map(|it| (Instant::now(), it)),
+            )
+        };
+        let reports = hold_barriers(&mut federates, mark).await?;
 
         let mut figures = workload.figures(&reports)?;
+        if let (true, [from, to, ..]) = (workload.is_about_the_servers_load(), &marks[..]) {
+            let share = (to.1 - from.1) / (to.0 - from.0).as_secs_f64();
+            figures.push(Figure::new("server_cpu_percent", 100.0 * share, "%"));
+        }
         // Processor time covers the whole workload, joining and resigning included.
         let millions = reports.iter().map(|report| report.reflections).sum::<u64>() as f64 / 1e6;
         let cost = |name, seconds: Option<f64>| {
@@ -94,7 +108,10 @@ impl Bench {
 }
 
 /// Lets the federates go on each time that all have arrived, until all have reported.
-async fn hold_barriers(federates: &mut [Process]) -> Result<Vec<Report>> {
+async fn hold_barriers(
+    federates: &mut [Process],
+    mut at_each: impl FnMut(),
+) -> Result<Vec<Report>> {
     loop {
         let mut reports = Vec::new();
         for line in try_join_all(federates.iter_mut().map(Process::read_line)).await? {
@@ -105,6 +122,7 @@ async fn hold_barriers(federates: &mut [Process]) -> Result<Vec<Report>> {
         if reports.len() == federates.len() {
             return Ok(reports);
         }
+        at_each();
         for federate in &mut *federates {
             federate.write_line("").await?;
         }

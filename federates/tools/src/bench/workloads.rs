@@ -5,9 +5,9 @@ use std::{fmt, str::FromStr};
 use anyhow::{Context, Error, Result, bail};
 
 use super::{
-    collisions, direct, ghosts, handover, ledger, lock_step, rollback,
+    collisions, crowd, direct, ghosts, handover, isolation, ledger, lock_step, regions, rollback,
     seat::{Report, Seat},
-    slow_observer,
+    slow_observer, soak,
     standard::{FANOUT_UPDATES, THROUGHPUT_UPDATES, cells, late_join, latency, ownership, stream},
 };
 use crate::Figure;
@@ -34,6 +34,18 @@ pub enum Workload {
     DdmUnfiltered,
     /// A federate joins and discovers 10,000 objects.
     LateJoin,
+    /// The regions of 100,000 objects and of 1,000 subscriptions move, with scope advisories on.
+    Regions,
+    /// Each of 1,000 federates updates ten times a second, and sees 20 others.
+    Crowd,
+    /// The same federates send nothing but heartbeats.
+    Idle,
+    /// Two federations move regions at once, and then one of them alone.
+    Cores,
+    /// Round trips in one federation, alone and beside a flood in another.
+    Isolation,
+    /// For half an hour federates join, leave and are killed.
+    Soak,
     /// Eight federates fight over 100 objects, whose private counter each owner increments.
     Handover,
     /// Two federates trade updates and pings, alone and then beside an observer that does not read.
@@ -62,6 +74,12 @@ impl Workload {
         Self::Ddm,
         Self::DdmUnfiltered,
         Self::LateJoin,
+        Self::Regions,
+        Self::Crowd,
+        Self::Idle,
+        Self::Cores,
+        Self::Isolation,
+        Self::Soak,
         Self::Handover,
         Self::SlowObserver,
         Self::Direct,
@@ -83,6 +101,12 @@ impl Workload {
             Self::Ddm => "ddm",
             Self::DdmUnfiltered => "ddm_unfiltered",
             Self::LateJoin => "late_join",
+            Self::Regions => "regions",
+            Self::Crowd => "crowd",
+            Self::Idle => "idle",
+            Self::Cores => "cores",
+            Self::Isolation => "isolation",
+            Self::Soak => "soak",
             Self::Handover => "handover",
             Self::SlowObserver => "slow_observer",
             Self::Direct => "direct",
@@ -102,9 +126,17 @@ impl Workload {
             Self::Time | Self::TimeMessages => lock_step::FEDERATES,
             Self::Handover => handover::FEDERATES,
             Self::SlowObserver => 3,
+            Self::Cores => 2,
+            Self::Isolation => 4,
             Self::Ghosts | Self::Rollback | Self::Collisions => 1,
-            Self::Failover => 0,
+            Self::Regions | Self::Crowd | Self::Idle => 1,
+            Self::Failover | Self::Soak => 0,
         }
+    }
+
+    /// If so, that load is measured between its first two barriers.
+    pub(super) fn is_about_the_servers_load(self) -> bool {
+        matches!(self, Self::Crowd | Self::Idle | Self::Cores)
     }
 
     pub(super) fn play(self, seat: &mut Seat) -> Result<()> {
@@ -114,6 +146,12 @@ impl Workload {
             Self::Ghosts => return seat.report_alone(ghosts::figures),
             Self::Rollback => return seat.report_alone(|_, scale| rollback::figures(scale)),
             Self::Collisions => return seat.report_alone(|_, scale| collisions::figures(scale)),
+            Self::Regions => return regions::play(seat),
+            Self::Cores => return regions::play_on_two_cores(seat),
+            Self::Crowd => return crowd::play(seat),
+            Self::Idle => return crowd::stand_idle(seat),
+            Self::Soak => return soak::play(seat),
+            Self::Isolation => isolation::play(seat),
             Self::Latency => latency(seat),
             Self::Throughput => stream(seat, THROUGHPUT_UPDATES),
             Self::Fanout => stream(seat, FANOUT_UPDATES),
@@ -143,6 +181,7 @@ impl Workload {
                 "1/s",
             ))
         };
+        let reported = reports.iter().flat_map(|it| it.figures.clone());
         let strays = sum(|it| it.strays);
         let unwanted = Figure::new("unwanted_reflections", strays, "count");
         Ok(match self {
@@ -152,7 +191,13 @@ impl Workload {
             | Self::Ghosts
             | Self::Rollback
             | Self::Failover
-            | Self::Collisions => reports.iter().flat_map(|it| it.figures.clone()).collect(),
+            | Self::Regions
+            | Self::Crowd
+            | Self::Idle
+            | Self::Cores
+            | Self::Soak
+            | Self::Collisions => reported.collect(),
+            Self::Isolation => reported.chain([rate("flood", sum(|it| it.reflections))?]).collect(),
             Self::Throughput | Self::Fanout => vec![rate("reflections", sum(|it| it.reflections))?],
             Self::Time | Self::TimeMessages => {
                 let steps = lock_step::audit(reports.iter().map(|it| &it.steps[..]))?;

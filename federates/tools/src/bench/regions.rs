@@ -1,0 +1,229 @@
+//! The `regions` and `cores` workloads: objects and subscriptions whose regions all move.
+
+use std::{
+    collections::HashSet,
+    ops::Range,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use muster_sdk::{
+    AttributeValues, Event, Federate, Interest, ObjectHandle, Pending, RegionHandle, Registration,
+    Rti, Switch,
+    fom::{DimensionHandle, Source},
+};
+
+use super::{
+    item::{Item, PAYLOAD},
+    seat::{Seat, checked},
+};
+use crate::Figure;
+
+const OBJECTS: f64 = 100_000.0;
+const OBJECTS_PER_WINDOW: usize = 100;
+/// So many federates own the objects, and as many others subscribe.
+const FEDERATES: usize = 10;
+const MOVES: f64 = 1_000_000.0;
+const MOVES_PER_CALL: usize = 100;
+
+/// There is one object to a square of this side, so a window overlaps 20.
+const SPACING: f64 = 100.0;
+const OBJECT_SIDE: u64 = 10;
+const WINDOW_SIDE: u64 = 438;
+/// Along each axis, in one move.
+const LONGEST_STEP: i64 = 20;
+/// Only a broken RTI keeps a watcher waiting this long.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+struct World {
+    side: u64,
+    owners: Vec<(Member, Vec<ObjectHandle>)>,
+    watchers: Vec<(Member, HashSet<ObjectHandle>)>,
+    advisories: u64,
+}
+
+struct Member {
+    federate: Federate,
+    axes: [DimensionHandle; 2],
+    squares: Vec<(RegionHandle, Square)>,
+}
+
+/// It goes straight, and bounces off the world's edges.
+#[derive(Clone, Copy)]
+struct Square {
+    corner: [i64; 2],
+    step: [i64; 2],
+    side: u64,
+}
+
+pub fn play(seat: &mut Seat) -> Result<()> {
+    let (rti, federation, scale) = (&seat.rti, &seat.federation, seat.scale);
+    let objects = (OBJECTS * scale.min(1.0)) as usize;
+    let tenth = World::new(rti, &format!("{federation}_tenth"), objects / 10)?
+        .run(MOVES * scale, MOVES_PER_CALL)?;
+    let mut world = World::new(rti, federation, objects)?;
+    let (moves, advisories) = (world.run(MOVES * scale, MOVES_PER_CALL)?, world.advisories);
+    seat.report.figures = vec![
+        Figure::new("moves", moves, "1/s"),
+        Figure::new("moves_among_a_tenth", tenth, "1/s"),
+        Figure::new("cost_growth", tenth / moves, "ratio"),
+        Figure::new("moves_one_by_one", world.run(MOVES * scale / 2.0, 1)?, "1/s"),
+        Figure::new("advisories", advisories as f64, "count"),
+        Figure::new("mean_matches", world.check()?, "count"),
+    ];
+    Ok(())
+}
+
+/// Two federations move their regions at once, and then one of them alone.
+pub fn play_on_two_cores(seat: &mut Seat) -> Result<()> {
+    let (objects, moves) = (OBJECTS / 10.0 * seat.scale.min(1.0), 2.0 * MOVES * seat.scale);
+    let federation = format!("{}_{}", seat.federation, seat.id);
+    let mut world = World::new(&seat.rti, &federation, objects as usize)?;
+    seat.barrier()?;
+    let together = world.run(moves, MOVES_PER_CALL)?;
+    seat.barrier()?;
+    seat.report.figures.push(Figure::new(format!("moves_of_{}", seat.id), together, "1/s"));
+    if seat.id == 0 {
+        let alone = world.run(moves, MOVES_PER_CALL)?;
+        seat.report.figures.push(Figure::new("moves_alone", alone, "1/s"));
+    }
+    seat.barrier()
+}
+
+impl World {
+    fn new(rti: &Rti, federation: &str, objects: usize) -> Result<Self> {
+        let objects_each = objects.div_ceil(FEDERATES).max(1);
+        let side = (((objects_each * FEDERATES) as f64).sqrt() * SPACING).max(1000.0) as u64;
+        let mut world = Self { side, owners: Vec::new(), watchers: Vec::new(), advisories: 0 };
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..FEDERATES {
+            let squares = (0..objects_each).map(|_| Square::any(OBJECT_SIDE, side, &mut random));
+            let mut owner = Member::join(rti, federation, squares.collect())?;
+            let objects = owner.register()?;
+            world.owners.push((owner, objects));
+        }
+        for _ in 0..FEDERATES {
+            let windows = (0..objects_each.div_ceil(OBJECTS_PER_WINDOW))
+                .map(|_| Square::any(WINDOW_SIDE, side, &mut random));
+            let mut watcher = Member::join(rti, federation, windows.collect())?;
+            let interest = Interest::within(watcher.squares.iter().map(|it| it.0));
+            watcher.federate.set_switch(Switch::AttributeScopeAdvisory, true).wait()?;
+            watcher.federate.subscribe_with(PAYLOAD, interest).wait()?;
+            world.watchers.push((watcher, HashSet::new()));
+        }
+        world.check()?;
+        Ok(world)
+    }
+
+    /// Moves every region in turn, at least `moves` in all. Returns how many it moved in a second.
+    fn run(&mut self, moves: f64, per_call: usize) -> Result<f64> {
+        let (start, mut made) = (Instant::now(), 0);
+        self.advisories = 0;
+        while (made as f64) < moves {
+            let mut calls = Vec::new();
+            for ((owner, _), (watcher, _)) in self.owners.iter_mut().zip(&mut self.watchers) {
+                for member in [owner, watcher] {
+                    member.step(self.side, per_call, &mut calls);
+                    made += member.squares.len();
+                }
+            }
+            calls.into_iter().try_for_each(Pending::wait)?;
+            for (watcher, in_scope) in &mut self.watchers {
+                watcher.federate.flush().wait()?;
+                for event in watcher.federate.poll() {
+                    self.advisories += follow(in_scope, event)?;
+                }
+            }
+        }
+        let rate = made as f64 / start.elapsed().as_secs_f64();
+        self.check().map(|_| rate)
+    }
+
+    /// Holds what each watcher has been told against a test of every pair. Returns how many objects
+    /// a window overlaps, on average.
+    fn check(&mut self) -> Result<f64> {
+        let (mut matches, mut windows) = (0, 0);
+        for (watcher, in_scope) in &mut self.watchers {
+            let mut due = HashSet::new();
+            for (owner, objects) in &self.owners {
+                for ((_, square), object) in owner.squares.iter().zip(objects) {
+                    let count = watcher.squares.iter().filter(|it| it.1.overlaps(square)).count();
+                    due.extend((count > 0).then_some(*object));
+                    matches += count;
+                }
+            }
+            windows += watcher.squares.len();
+            while *in_scope != due {
+                let event = watcher.federate.wait_for(PATIENCE)?;
+                follow(in_scope, event.context("the wrong objects are in a watcher's scope")?)?;
+            }
+        }
+        Ok(matches as f64 / windows as f64)
+    }
+}
+
+/// Returns how many advisories the event is.
+fn follow(scope: &mut HashSet<ObjectHandle>, event: Event) -> Result<u64> {
+    let Event::ScopeChanged { object, in_scope, .. } = checked(event)? else { return Ok(0) };
+    let is_news = if in_scope { scope.insert(object) } else { scope.remove(&object) };
+    ensure!(is_news, "an advisory was lost or repeated");
+    Ok(1)
+}
+
+impl Member {
+    fn join(rti: &Rti, federation: &str, squares: Vec<Square>) -> Result<Self> {
+        let model = Source::new("plane.toml", include_str!("plane.toml"));
+        let mut federate =
+            Federate::builder("").rti(rti).modules([model]).join(federation).wait()?;
+        let axes = [federate.model().find_dimension("X")?, federate.model().find_dimension("Y")?];
+        let calls =
+            Vec::from_iter(squares.iter().map(|it| federate.create_region(it.ranges(axes))));
+        let regions = calls.into_iter().map(Pending::wait).collect::<Result<Vec<_>, _>>()?;
+        Ok(Self { federate, axes, squares: regions.into_iter().zip(squares).collect() })
+    }
+
+    fn register(&mut self) -> Result<Vec<ObjectHandle>> {
+        let class = Item::of(&self.federate)?.class;
+        self.federate.publish(PAYLOAD).wait()?;
+        let calls = Vec::from_iter(self.squares.iter().map(|&(region, _)| {
+            let place = Registration::new().within(PAYLOAD, [region]);
+            self.federate.register_with(class, AttributeValues::new(), place)
+        }));
+        Ok(calls.into_iter().map(Pending::wait).collect::<Result<_, _>>()?)
+    }
+
+    fn step(&mut self, world: u64, per_call: usize, calls: &mut Vec<Pending<()>>) {
+        for squares in self.squares.chunks_mut(per_call) {
+            calls.push(self.federate.move_regions(squares.iter_mut().map(|(region, square)| {
+                square.advance(world);
+                (*region, square.ranges(self.axes))
+            })));
+        }
+    }
+}
+
+impl Square {
+    fn any(side: u64, world: u64, random: &mut fastrand::Rng) -> Self {
+        let corner = [(); 2].map(|()| random.u64(..=world - side) as i64);
+        let step = [(); 2].map(|()| random.i64(1..=LONGEST_STEP) * (2 * random.i64(0..2) - 1));
+        Self { corner, step, side }
+    }
+
+    fn advance(&mut self, world: u64) {
+        for (corner, step) in self.corner.iter_mut().zip(&mut self.step) {
+            if !(0..=(world - self.side) as i64).contains(&(*corner + *step)) {
+                *step = -*step;
+            }
+            *corner += *step;
+        }
+    }
+
+    fn ranges(&self, axes: [DimensionHandle; 2]) -> [(DimensionHandle, Range<u64>); 2] {
+        [0, 1].map(|it| (axes[it], self.corner[it] as u64..self.corner[it] as u64 + self.side))
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        let apart = [0, 1].map(|it| other.corner[it] - self.corner[it]);
+        apart.iter().all(|&it| it < self.side as i64 && -it < other.side as i64)
+    }
+}
