@@ -9,6 +9,7 @@ use std::{
     io::{self, Write},
     num::{NonZeroU8, NonZeroU16, NonZeroU32, NonZeroU64},
     path::PathBuf,
+    thread,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -49,9 +50,10 @@ pub struct Serve {
     /// saves last only as long as the RTI
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
-    /// One gives the shortest round trips. More help a server with several busy federations
-    #[arg(long, value_name = "N", default_value = "1")]
-    threads: NonZeroU8,
+    /// Pools all work on so many threads, which helps one federation with thousands of connections
+    /// [default: each federation keeps to one thread, of as many as there are cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroU8>,
     /// Makes every time-out N times as long, for federates that stop at breakpoints
     #[arg(long, value_name = "N", default_value = "1", value_parser = patience)]
     patience: NonZeroU32,
@@ -106,7 +108,7 @@ pub fn with_config(cli: Cli) -> Result<Cli> {
 impl Serve {
     pub fn run(self) -> Result<()> {
         let rti = self.rti()?.secured(self.guards.security()?);
-        let runtime = match self.threads.get() {
+        let runtime = match self.threads.map_or(1, NonZeroU8::get) {
             1 => runtime::Builder::new_current_thread().enable_all().build()?,
             more => runtime::Builder::new_multi_thread()
                 .worker_threads(more.into())
@@ -189,6 +191,9 @@ impl Serve {
     fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         (limits.patience, limits.bytes_per_second) = (self.patience, self.bandwidth);
+        if self.threads.is_none() {
+            limits.threads = thread::available_parallelism().map_or(1, usize::from);
+        }
         for (limit, given) in [
             (&mut limits.kept_bytes, self.kept_bytes),
             (&mut limits.held_bytes, self.held_bytes),

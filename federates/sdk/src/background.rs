@@ -2,15 +2,16 @@
 
 use std::{
     future,
-    pin::{Pin, pin},
-    sync::{Arc, LazyLock},
-    task::{Context, Poll, Wake, Waker},
-    thread::{self, Thread},
-    time::Instant,
+    pin::Pin,
+    sync::LazyLock,
+    task::{Context, Poll},
+    thread,
 };
 
 use muster_proto::{Exception, ExceptionKind::RTIinternalError};
 use tokio::{runtime, sync::oneshot};
+
+use crate::blocking::block_on;
 
 static RUNTIME: LazyLock<runtime::Handle> = LazyLock::new(|| {
     let runtime = runtime::Builder::new_current_thread().enable_all().build();
@@ -70,38 +71,4 @@ fn failed() -> Exception {
 
 pub fn spawn(work: impl Future<Output = ()> + Send + 'static) {
     RUNTIME.spawn(work);
-}
-
-pub fn block_on<T>(future: impl Future<Output = T>) -> T {
-    block_until(None, future).expect("there is no deadline")
-}
-
-pub fn block_until<T>(deadline: Option<Instant>, future: impl Future<Output = T>) -> Option<T> {
-    struct Unpark(Thread);
-
-    impl Wake for Unpark {
-        fn wake(self: Arc<Self>) {
-            self.0.unpark();
-        }
-    }
-
-    thread_local! {
-        static WAKER: Waker = Arc::new(Unpark(thread::current())).into();
-    }
-
-    // Inside a tokio task, its budget would otherwise put off a wake-up until the task yields.
-    let mut future = pin!(tokio::task::unconstrained(future));
-    WAKER.with(|waker| {
-        loop {
-            if let Poll::Ready(value) = future.as_mut().poll(&mut Context::from_waker(waker)) {
-                return Some(value);
-            }
-            match deadline {
-                Some(deadline) => {
-                    thread::park_timeout(deadline.checked_duration_since(Instant::now())?);
-                }
-                None => thread::park(),
-            }
-        }
-    })
 }

@@ -18,7 +18,7 @@ use muster_proto::{
 
 use crate::{
     AttributeSet, Attributes, Dynamic, Event, Pending, TimeType, Typing,
-    background::{block_on, block_until},
+    blocking::{block_reading, block_until},
     link::{Delivery, Effect, Link, no_effect},
     pending::FromAnswer,
     reader::Reader,
@@ -156,12 +156,13 @@ impl<M: Typing> Federate<M> {
 
     /// Blocks this thread for the [`next`](Self::next) event.
     pub fn wait(&mut self) -> Result<Event<M>, Exception> {
-        self.read().map_or_else(|| block_on(self.next()), Ok)
+        self.read().map_or_else(|| block_reading(Some(&self.link.clone()), self.next()), Ok)
     }
 
     /// Blocks this thread for the [`next`](Self::next) event, or until the time is up.
     pub fn wait_for(&mut self, timeout: Duration) -> Result<Option<Event<M>>, Exception> {
-        block_until(Instant::now().checked_add(timeout), self.next()).transpose()
+        let (link, deadline) = (self.link.clone(), Instant::now().checked_add(timeout));
+        block_until(Some(&link), deadline, self.next()).transpose()
     }
 
     /// Done when the RTI has dealt with every earlier call, and what they caused here has arrived.

@@ -34,6 +34,10 @@ impl Net {
         Self { conditions, federate: FxBuildHasher.hash_one(federate) }
     }
 
+    pub fn is_perfect(self) -> bool {
+        self.conditions.is_perfect()
+    }
+
     pub fn calls<T: Send + 'static>(self, calls: Boxed<T>) -> Boxed<T> {
         delayed(calls, self.channel(0))
     }
@@ -56,7 +60,7 @@ impl Net {
 
     fn channel(self, direction: u64) -> Option<Channel> {
         let number = self.federate.wrapping_add(direction);
-        (!self.conditions.is_perfect()).then(|| self.conditions.channel(number))
+        (!self.is_perfect()).then(|| self.conditions.channel(number))
     }
 }
 

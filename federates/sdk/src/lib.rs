@@ -59,10 +59,12 @@ macro_rules! example {
 
 mod attributes;
 mod background;
+mod blocking;
 mod builder;
 mod connection;
 mod event;
 mod federate;
+mod gate;
 pub mod ghosts;
 #[cfg(feature = "embedded")]
 mod hosting;

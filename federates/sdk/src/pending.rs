@@ -21,7 +21,7 @@ use muster_proto::{
 
 use crate::{
     AttributeSet, Object, Time,
-    background::block_on,
+    blocking::block_reading,
     link::{Link, Ticket},
     services::read_resign_action,
 };
@@ -104,7 +104,13 @@ impl<T> Pending<T> {
 
     /// Blocks this thread until the outcome is there.
     pub fn wait(mut self) -> Result<T, Exception> {
-        self.try_take().unwrap_or_else(|| block_on(self))
+        self.try_take().unwrap_or_else(|| {
+            let link = match &self.stage {
+                Stage::AwaitingCredit(link, _) | Stage::AwaitingAnswer(link) => Some(link.clone()),
+                Stage::Sent | Stage::NeverSent(..) | Stage::Taken => None,
+            };
+            block_reading(link.as_deref(), self)
+        })
     }
 
     /// The outcome, once, if it is there.

@@ -17,11 +17,13 @@ use tokio_rustls::{
 use tokio_util::either::Either;
 use tonic::{Status, transport::Uri};
 
+use crate::gate::{Gate, Tcp};
+
 /// How long an address may take to show that an RTI is there.
 pub const GREETING: Duration = Duration::from_secs(5);
 
 pub type BoxError = Box<dyn Error + Send + Sync>;
-pub type Socket = Either<TcpStream, Box<TlsStream<TcpStream>>>;
+pub type Socket = Either<Tcp, Box<TlsStream<Tcp>>>;
 
 /// What is absent comes from the environment. It has no `Debug`, so that it cannot reach a log.
 #[derive(Clone, Default)]
@@ -144,11 +146,12 @@ impl Target {
         if self.tls.is_some() { "https" } else { "http" }
     }
 
-    pub async fn dial(&self) -> Result<(Socket, Ends), BoxError> {
+    pub async fn dial(&self) -> Result<(Socket, Ends, Arc<Gate>), BoxError> {
         let (address, host) = (self.authority(), self.uri.host().unwrap_or_default());
         let tcp = TcpStream::connect(address).await?;
         tcp.set_nodelay(true)?;
         let ends = Ends { local: tcp.local_addr()?.ip(), rti: tcp.peer_addr()?.ip() };
+        let (tcp, gate) = Gate::before(tcp);
         let Some(tls) = &self.tls else {
             if self.authorization.is_some() && !(ends.rti.is_loopback() || self.is_plain_on_purpose)
             {
@@ -158,7 +161,7 @@ impl Target {
                 ))
                 .into());
             }
-            return Ok((Either::Left(tcp), ends));
+            return Ok((Either::Left(tcp), ends, gate));
         };
         let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned())?;
         let stream = tls.connect(name, tcp).await.map_err(|error| {
@@ -170,7 +173,7 @@ impl Target {
                 _ => format!("{address} does not speak TLS ({error}); it may have no certificate"),
             })
         })?;
-        Ok((Either::Right(Box::new(stream)), ends))
+        Ok((Either::Right(Box::new(stream)), ends, gate))
     }
 }
 

@@ -20,6 +20,7 @@ use tonic::{
 
 use crate::{
     connection::Connection,
+    gate::Gate,
     remote::{BoxError, Ends, GREETING, Remote, Target, no_rti, root_cause},
 };
 
@@ -29,6 +30,13 @@ pub const MERGING: Duration = Duration::from_secs(120);
 pub const REFUSED: &str = "what is there refused the call";
 
 pub type Callbacks = Pin<Box<dyn Stream<Item = Result<Bytes, Exception>> + Send>>;
+
+/// A link's connection. One within the process has neither ends nor a gate.
+pub struct Opened {
+    pub callbacks: Callbacks,
+    pub ends: Option<Ends>,
+    pub gate: Option<Arc<Gate>>,
+}
 
 #[derive(Clone)]
 pub enum Transport {
@@ -42,18 +50,22 @@ impl Transport {
     pub async fn open(
         &self,
         calls: impl Stream<Item = Bytes> + Send + 'static,
-    ) -> Result<(Callbacks, Option<Ends>), Exception> {
+    ) -> Result<Opened, Exception> {
         match self {
             Self::Grpc(remote) => {
                 let mut calls = Box::pin(calls);
                 // Nothing follows the join until it is answered, so each address can be offered it.
                 let opening = calls.next().await.unwrap_or_default();
                 let greet = |target| greet(target, opening.clone());
-                let (connection, ends) = remote.first_to_answer(greet).await?.0;
-                Ok((Box::pin(connection.sending(calls)), Some(ends)))
+                let (connection, ends, gate) = remote.first_to_answer(greet).await?.0;
+                let callbacks = Box::pin(connection.sending(calls));
+                Ok(Opened { callbacks, ends: Some(ends), gate: Some(gate) })
             }
             #[cfg(feature = "embedded")]
-            Self::Embedded(rti) => Ok((Box::pin(rti.link(calls.map(Ok)).map(Ok)), None)),
+            Self::Embedded(rti) => {
+                let callbacks = Box::pin(rti.link(calls.map(Ok)).map(Ok));
+                Ok(Opened { callbacks, ends: None, gate: None })
+            }
         }
     }
 
@@ -181,7 +193,7 @@ async fn connect(target: Target) -> Result<(Client, Option<String>), BoxError> {
         (Endpoint::from(target.uri.clone()), target.authorization.clone());
     let dial = tower::service_fn(move |_| {
         let target = target.clone();
-        async move { target.dial().await.map(|(socket, _)| TokioIo::new(socket)) }
+        async move { target.dial().await.map(|(socket, ..)| TokioIo::new(socket)) }
     });
     let channel = endpoint.connect_with_connector(dial).await?;
     let mut client = RtiClient::new(channel).max_decoding_message_size(MAX_BATCH_BYTES);
@@ -191,12 +203,12 @@ async fn connect(target: Target) -> Result<(Client, Option<String>), BoxError> {
     Ok((client, authorization))
 }
 
-async fn greet(target: Target, opening: Bytes) -> Result<(Connection, Ends), BoxError> {
-    let (socket, ends) = target.dial().await?;
+async fn greet(target: Target, opening: Bytes) -> Result<(Connection, Ends, Arc<Gate>), BoxError> {
+    let (socket, ends, gate) = target.dial().await?;
     let calls = tokio_stream::once(opening).chain(tokio_stream::pending());
     let mut connection = Connection::open(socket, &target, Box::pin(calls));
     match connection.next().await {
-        Some(Ok(_headers)) => Ok((connection, ends)),
+        Some(Ok(_headers)) => Ok((connection, ends, gate)),
         _ => Err(REFUSED.into()),
     }
 }

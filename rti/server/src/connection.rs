@@ -90,44 +90,70 @@ fn batch_of(callback: Kind) -> Bytes {
     batch.into()
 }
 
+/// A connection whose first call has found its federation.
+pub struct Relay {
+    pub mailbox: Mailbox,
+    origin: Origin,
+    /// What follows that call in its batch.
+    rest: Parts,
+    fenced: oneshot::Receiver<()>,
+}
+
 pub async fn run(
     rti: Rti,
     batches: impl Stream<Item = Result<Bytes, Exception>>,
     out: mpsc::Sender<Bytes>,
 ) {
     let mut batches = pin!(batches);
-    let silence = rti.limits().effective_silence();
-    let silent = || Exception::new(NotConnected, format!("no call came within {silence:?}"));
-    let first =
-        timeout(silence, FirstCall::read(&mut batches)).await.unwrap_or_else(|_| Err(silent()));
-    let FirstCall { call, cost, flow, rest } = match first {
-        Ok(first) => first,
-        Err(fault) => return drop(out.send(farewell(&fault)).await),
-    };
+    if let Some(relay) = Relay::open(&rti, &mut batches, out).await {
+        relay.run(&mut batches).await;
+    }
+}
 
-    let (connection, mut fenced) = Connection::new(out.clone(), Far::Federate);
-    let (id, number) = (connection.id, call.number);
-    let (mailbox, federate) = match open(&rti, call, Opening { connection, cost, flow }).await {
-        Ok(opened) => opened,
-        Err(refusal) => {
-            return drop(out.send(batch_of(Kind::Reply(Reply::to(number, Err(refusal))))).await);
-        }
-    };
-    drop(out);
+impl Relay {
+    /// If it gives nothing, the federate has been told why.
+    pub async fn open(
+        rti: &Rti,
+        batches: &mut (impl Stream<Item = Result<Bytes, Exception>> + Unpin),
+        out: mpsc::Sender<Bytes>,
+    ) -> Option<Self> {
+        let silence = rti.limits().effective_silence();
+        let silent = || Exception::new(NotConnected, format!("no call came within {silence:?}"));
+        let first =
+            timeout(silence, FirstCall::read(batches)).await.unwrap_or_else(|_| Err(silent()));
+        let refusal = match first {
+            Ok(FirstCall { call, cost, flow, rest }) => {
+                let (connection, fenced) = Connection::new(out.clone(), Far::Federate);
+                let (id, number) = (connection.id, call.number);
+                match open(rti, call, Opening { connection, cost, flow }).await {
+                    Ok((mailbox, federate)) => {
+                        let origin = Origin { federate, connection: id };
+                        return Some(Self { mailbox, origin, rest, fenced });
+                    }
+                    Err(refusal) => batch_of(Kind::Reply(Reply::to(number, Err(refusal)))),
+                }
+            }
+            Err(fault) => farewell(&fault),
+        };
+        let _ = out.send(refusal).await;
+        None
+    }
 
-    let origin = Origin { federate, connection: id };
-    mailbox.post(Message::Batch(origin, rest)).await;
-    let fault = loop {
-        tokio::select! {
-            biased;
-            _ = &mut fenced => return,
-            batch = next_batch(&mut batches) => match batch {
-                Ok(parts) => mailbox.post(Message::Batch(origin, parts)).await,
-                Err(fault) => break fault,
-            },
-        }
-    };
-    mailbox.post(Message::Closed(origin, fault)).await;
+    pub async fn run(self, batches: &mut (impl Stream<Item = Result<Bytes, Exception>> + Unpin)) {
+        let Self { mailbox, origin, rest, mut fenced } = self;
+        mailbox.post(Message::Batch(origin, rest)).await;
+        let fault = loop {
+            tokio::select! {
+                biased;
+                _ = &mut fenced => return,
+                batch = next_batch(batches) => match batch {
+                    Ok(parts) => mailbox.post(Message::Batch(origin, parts)).await,
+                    Err(fault) => break fault,
+                },
+            }
+        };
+        mailbox.post(Message::Closed(origin, fault)).await;
+    }
 }
 
 async fn open(

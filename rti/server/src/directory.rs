@@ -29,6 +29,7 @@ use crate::{
     endings::Endings,
     execution::{Charter, Execution, Mailbox},
     store::Store,
+    threads::Threads,
 };
 
 const MAX_NAME_BYTES: usize = 256;
@@ -41,6 +42,7 @@ pub struct Directory {
     pub store: Arc<Store>,
     pub connections: AtomicUsize,
     pub merges: Arc<Semaphore>,
+    pub threads: Threads,
     federations: DashMap<String, Mailbox>,
     links: DashMap<Uuid, (Mailbox, FederateHandle)>,
     endings: Mutex<Endings>,
@@ -59,6 +61,7 @@ impl Directory {
     pub fn new(limits: Limits, store: Arc<Store>) -> Arc<Self> {
         Arc::new(Self {
             budget: Budget::new(limits.budget_bytes),
+            threads: Threads::new(limits.threads),
             limits,
             store,
             connections: AtomicUsize::new(0),

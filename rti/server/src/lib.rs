@@ -34,6 +34,7 @@ mod outbox;
 mod rti;
 mod sockets;
 mod store;
+mod threads;
 mod tls;
 mod why;
 mod world_clock;

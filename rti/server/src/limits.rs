@@ -38,6 +38,9 @@ pub struct Limits {
     pub bytes_per_second: Option<NonZeroU64>,
     /// How many federations may exist at once.
     pub federations: usize,
+    /// Among how many threads federations are shared out. The runtime that serves the RTI counts as
+    /// the first, and the others are started when there are federations for them.
+    pub threads: usize,
     /// How many connections all listeners may have together.
     pub connections: usize,
     /// How many federates one federation may have.
@@ -63,6 +66,7 @@ impl Default for Limits {
             snapshot_bytes: 2 << 30,
             bytes_per_second: None,
             federations: 4096,
+            threads: 1,
             connections: 16_384,
             federates: Settings::default().federates,
             objects: Settings::default().objects,

@@ -13,6 +13,7 @@ use std::{
 };
 
 use bytes::{Buf, BytesMut};
+use socket2::SockRef;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf},
     net::{TcpListener, TcpStream},
@@ -143,6 +144,18 @@ impl Socket {
         match &self.io {
             Io::Plain(tcp) => tcp,
             Io::Tls(tls) => tls.get_ref().0,
+        }
+    }
+
+    /// Has the present runtime watch it. If that fails, the one that accepted it goes on doing so.
+    pub fn move_to_this_runtime(&mut self) {
+        let tcp = match &mut self.io {
+            Io::Plain(tcp) => tcp,
+            Io::Tls(tls) => tls.get_mut().0,
+        };
+        let copy = SockRef::from(&*tcp).try_clone();
+        if let Ok(copy) = copy.and_then(|it| TcpStream::from_std(it.into())) {
+            *tcp = copy;
         }
     }
 

@@ -23,7 +23,7 @@ use super::{
 };
 use crate::{
     AttributeSet, CallId, Event, Federate, Object, Pending, Task, WholeInteraction, WholeObject,
-    attributes::class_of, background::block_on, typing::Binding, values::invalid,
+    attributes::class_of, blocking::block_reading, typing::Binding, values::invalid,
 };
 
 /// An object that changes hands faster than a call can follow is not chased for ever.
@@ -203,7 +203,7 @@ impl<R: RemoteCall> Call<R> {
         federate: &mut Federate<R::Model>,
         meanwhile: impl FnMut(&mut Federate<R::Model>, Event<R::Model>),
     ) -> Outcome<R> {
-        block_on(self.finish(federate, meanwhile))
+        block_reading(Some(&federate.link.clone()), self.finish(federate, meanwhile))
     }
 
     fn handle(

@@ -16,7 +16,7 @@ use muster_proto::{
 use super::{Change, Ghosts, encoded::path_of};
 use crate::{
     Answer, AttributeSet, CallId, Federate, Object, Pending, Recipient, Registration,
-    background::block_on,
+    blocking::block_on,
 };
 
 /// A call whose outcome matters to the ghosts.

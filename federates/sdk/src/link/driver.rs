@@ -1,6 +1,7 @@
 //! The task that keeps a link connected: it reads, sends heartbeats, and resumes.
 
 use std::{
+    future::poll_fn,
     pin::Pin,
     sync::Arc,
     task::{Context, Poll},
@@ -17,11 +18,14 @@ use tokio::time::{self, Instant, MissedTickBehavior, timeout};
 use tokio_stream::{Stream, StreamExt};
 use tracing::warn;
 
-use super::{Effect, Link, wire::Received};
+use super::{
+    Effect, Link,
+    intake::{Intake, receive},
+};
 use crate::{
     impairment::Net,
     remote::Ends,
-    transport::{Callbacks, MERGING, Transport},
+    transport::{MERGING, Opened, Transport},
 };
 
 const HEARTBEATS_PER_SILENCE_LIMIT: u32 = 3;
@@ -36,13 +40,13 @@ pub async fn join(
 ) -> Result<(Joined, Option<Ends>), Exception> {
     let call = link.with(|state| state.ask(Service::Join(Box::new(request)), Effect::None))?;
     let answered = async {
-        let (mut callbacks, ends) =
+        let mut opened =
             open(&transport, net, Batches { link: link.clone(), connection: 0 }).await?;
         loop {
-            receive(&link, callbacks.next().await)?;
+            receive(&link, opened.callbacks.next().await)?;
             if let Poll::Ready(outcome) = link.with(|state| state.poll_answer(call, None)) {
                 return match outcome? {
-                    Some(Outcome::Joined(joined)) => Ok((*joined, callbacks, ends)),
+                    Some(Outcome::Joined(joined)) => Ok((*joined, opened)),
                     _ => {
                         Err(Exception::new(MalformedMessage, "the join was answered with no model"))
                     }
@@ -52,23 +56,24 @@ pub async fn join(
     };
     let late = || Exception::new(NotConnected, format!("the join got no answer in {MERGING:?}"));
     let outcome = timeout(MERGING, answered).await.unwrap_or_else(|_| Err(late()));
-    let (joined, callbacks, ends) =
-        outcome.inspect_err(|why| link.with(|state| state.end(why.clone())))?;
+    let (joined, opened) = outcome.inspect_err(|why| link.with(|state| state.end(why.clone())))?;
 
     let silence = Duration::from_millis(joined.silence_limit_millis.max(30).into());
     let grace = Duration::from_millis(joined.grace_millis.into());
     let secret = Bytes::copy_from_slice(&joined.secret);
-    tokio::spawn(Driver { link, transport, net, secret, silence, grace }.run(callbacks));
+    let ends = opened.ends;
+    tokio::spawn(Driver { link, transport, net, secret, silence, grace }.run(opened));
     Ok((joined, ends))
 }
 
-async fn open(
-    transport: &Transport,
-    net: Net,
-    batches: Batches,
-) -> Result<(Callbacks, Option<Ends>), Exception> {
-    let (callbacks, ends) = transport.open(net.calls(Box::pin(batches))).await?;
-    Ok((net.callbacks(callbacks), ends))
+async fn open(transport: &Transport, net: Net, batches: Batches) -> Result<Opened, Exception> {
+    let Opened { callbacks, ends, gate } = transport.open(net.calls(Box::pin(batches))).await?;
+    // On a link that is bad on purpose, a task stands between the socket and the batches.
+    Ok(Opened {
+        callbacks: net.callbacks(callbacks),
+        ends,
+        gate: gate.filter(|_| net.is_perfect()),
+    })
 }
 
 struct Driver {
@@ -81,9 +86,13 @@ struct Driver {
 }
 
 impl Driver {
-    async fn run(self, mut callbacks: Callbacks) {
+    async fn run(self, mut opened: Opened) {
         let reason = loop {
-            let cause = self.serve(callbacks).await;
+            let intake = Intake::new(opened.callbacks, opened.gate);
+            self.link.with(|state| state.intake = Arc::downgrade(&intake));
+            let cause = self.serve(&intake).await;
+            intake.close();
+            drop(intake);
             if self.grace.is_zero()
                 || cause.kind() != NotConnected
                 || !self.link.with(|state| state.is_wanted())
@@ -92,7 +101,7 @@ impl Driver {
             }
             warn!(%cause, "resuming");
             match timeout(self.grace, self.reconnect()).await {
-                Ok(resumed) => callbacks = resumed,
+                Ok(resumed) => opened = resumed,
                 Err(_) => break cause,
             }
         };
@@ -100,18 +109,18 @@ impl Driver {
     }
 
     /// Returns why the connection is over.
-    async fn serve(&self, mut callbacks: Callbacks) -> Exception {
+    async fn serve(&self, intake: &Intake) -> Exception {
         let period = self.silence / HEARTBEATS_PER_SILENCE_LIMIT;
         let mut heartbeats = time::interval_at(Instant::now() + period, period);
         heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut unanswered = 0;
         loop {
             tokio::select! {
-                batch = callbacks.next() => match receive(&self.link, batch) {
-                    Ok(()) => unanswered = 0,
-                    Err(cause) => return cause,
-                },
+                cause = poll_fn(|context| intake.poll_end(&self.link, context.waker())) => return cause,
                 _ = heartbeats.tick() => {
+                    if intake.has_heard() {
+                        unanswered = 0;
+                    }
                     if unanswered == HEARTBEATS_PER_SILENCE_LIMIT {
                         let details = format!("the RTI was silent for {:?}", self.silence);
                         return Exception::new(NotConnected, details);
@@ -124,27 +133,20 @@ impl Driver {
     }
 
     /// Tries until an RTI has answered the `resume`, one way or the other.
-    async fn reconnect(&self) -> Callbacks {
+    async fn reconnect(&self) -> Opened {
         loop {
             let connection = self.link.with(|state| state.begin_resuming(self.secret.clone()));
             let batches = Batches { link: self.link.clone(), connection };
-            if let Ok((mut callbacks, _)) = open(&self.transport, self.net, batches).await {
-                while receive(&self.link, callbacks.next().await).is_ok() {
+            if let Ok(mut opened) = open(&self.transport, self.net, batches).await {
+                while receive(&self.link, opened.callbacks.next().await).is_ok() {
                     if !self.link.with(|state| state.is_resuming()) {
-                        return callbacks;
+                        return opened;
                     }
                 }
             }
             time::sleep(RETRY_PAUSE).await;
         }
     }
-}
-
-fn receive(link: &Link, batch: Option<Result<Bytes, Exception>>) -> Result<(), Exception> {
-    let closed = || Err(Exception::new(NotConnected, "the RTI closed the connection"));
-    let received = Received::read(batch.unwrap_or_else(closed)?)?;
-    link.with(|state| state.handle_batch(received));
-    Ok(())
 }
 
 /// What one connection sends. The transport pulls it, so a batch holds all that has piled up.

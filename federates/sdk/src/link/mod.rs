@@ -5,14 +5,16 @@ mod clock;
 pub mod driver;
 pub mod express;
 mod inbox;
+mod intake;
 mod outbox;
 mod wire;
 
 use std::{
     collections::VecDeque,
     mem,
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, PoisonError, Weak},
     task::{Poll, Waker},
+    time::Duration,
 };
 
 use muster_fom::ObjectClassHandle;
@@ -31,6 +33,7 @@ use self::{
     clock::Clock,
     express::Express,
     inbox::{Inbox, Place},
+    intake::Intake,
     outbox::Outbox,
     wire::Phase,
 };
@@ -39,7 +42,10 @@ pub use self::{
     inbox::{Arrival, Arrivals},
     outbox::{Ticket, no_effect},
 };
-use crate::Traffic;
+use crate::{
+    Traffic,
+    gate::{Bell, Watch},
+};
 
 /// The most that a call's number adds to its size.
 const NUMBER_BYTES: usize = 11;
@@ -99,6 +105,7 @@ pub struct State {
     ended: Option<Exception>,
     /// Counts connections, so that the stream of an earlier one ends.
     connection: u64,
+    intake: Weak<Intake>,
     writer: Option<Waker>,
     reader: Option<Waker>,
     callers: Vec<Waker>,
@@ -144,11 +151,17 @@ impl Link {
             resigned: false,
             ended: None,
             connection: 0,
+            intake: Weak::new(),
             writer: None,
             reader: None,
             callers: Vec::new(),
             due: SmallVec::new(),
         }))
+    }
+
+    pub fn watch(&self, bell: &Bell, time: Option<Duration>) -> Watch {
+        let intake = self.0.lock().unwrap_or_else(PoisonError::into_inner).intake.upgrade();
+        intake.map_or(Watch::Declined, |it| it.watch(self, bell, time))
     }
 
     /// Wakes whoever has work afterwards, once the lock is free for them.

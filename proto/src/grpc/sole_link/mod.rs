@@ -236,6 +236,11 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
         self.authorization.take()
     }
 
+    /// The socket.
+    pub fn io_mut(&mut self) -> &mut Io {
+        &mut self.io
+    }
+
     /// The socket, once the call is over.
     pub fn into_io(self) -> Io {
         self.io

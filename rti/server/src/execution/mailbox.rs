@@ -11,7 +11,10 @@ use muster_proto::{
     v1::{FederationStatus, JoinFederationExecution, Wait},
 };
 use muster_rti_core::{Finding, Input, Principal, Question, View};
-use tokio::sync::{mpsc, oneshot};
+use tokio::{
+    runtime::Handle,
+    sync::{mpsc, oneshot},
+};
 
 use crate::{
     access::User,
@@ -85,12 +88,17 @@ pub enum Admission {
 }
 
 #[derive(Clone)]
-pub struct Mailbox(mpsc::Sender<Message>);
+pub struct Mailbox(mpsc::Sender<Message>, Option<Handle>);
 
 impl Mailbox {
-    pub fn new() -> (Self, mpsc::Receiver<Message>) {
+    pub fn new(runtime: Option<Handle>) -> (Self, mpsc::Receiver<Message>) {
         let (sender, receiver) = mpsc::channel(CAPACITY);
-        (Self(sender), receiver)
+        (Self(sender, runtime), receiver)
+    }
+
+    /// Where the federation's task runs, unless that is where the RTI is served.
+    pub fn runtime(&self) -> Option<&Handle> {
+        self.1.as_ref()
     }
 
     /// A federation that has ended needs no telling.

@@ -27,6 +27,7 @@ use muster_proto::{
 use muster_rti_core::{Delivery, Federation, Input};
 use rustc_hash::FxHashMap;
 use tokio::{
+    runtime::Handle,
     sync::mpsc,
     task::yield_now,
     time::{self, Instant, MissedTickBehavior},
@@ -102,7 +103,8 @@ impl Execution {
         Charter { model, modules, time_type, lifetime }: Charter,
         directory: Arc<Directory>,
     ) -> Mailbox {
-        let (mailbox, messages) = Mailbox::new();
+        let home = directory.threads.take_place();
+        let (mailbox, messages) = Mailbox::new(home.runtime.clone());
         let settings = directory.limits.core_settings(time_type);
         let mut federation = Federation::with_settings(name, model, settings);
         federation.keep_modules(&modules);
@@ -125,7 +127,10 @@ impl Execution {
             now: Duration::ZERO,
             ended: false,
         };
-        tokio::spawn(execution.run(messages));
+        home.runtime.clone().unwrap_or_else(Handle::current).spawn(async move {
+            execution.run(messages).await;
+            drop(home);
+        });
         mailbox
     }
 

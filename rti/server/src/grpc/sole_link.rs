@@ -11,11 +11,18 @@ use muster_proto::{Exception, grpc::SoleLink};
 use tokio::{
     io::{self, AsyncWriteExt},
     sync::mpsc,
+    task::JoinSet,
     time::timeout,
 };
 use tokio_stream::{Stream, StreamExt};
 
-use crate::{Rti, access::Credentials, connection, rti::BATCHES_IN_TRANSIT, sockets::Socket};
+use crate::{
+    Rti,
+    access::Credentials,
+    connection::{self, Relay},
+    rti::BATCHES_IN_TRANSIT,
+    sockets::Socket,
+};
 
 pub async fn serve(socket: Socket, rti: Rti) {
     let silence = rti.limits().effective_silence();
@@ -25,11 +32,29 @@ pub async fn serve(socket: Socket, rti: Rti) {
     // The first stands for the headers, and holds no call.
     let Ok(Some(Ok(_))) = timeout(silence, calls.next()).await else { return };
     let shown = calls.link.take_authorization().map(|it| Credentials::from_header(&it));
-    match rti.log_in(&caller, shown).await {
-        Ok(rti) => connection::run(rti, &mut calls, out).await,
-        Err(refusal) => drop({ out }.try_send(connection::farewell(&refusal))),
-    }
-    let _ = timeout(silence, calls.finish()).await;
+    let relay = match rti.log_in(&caller, shown).await {
+        Ok(rti) => Relay::open(&rti, &mut calls, out).await,
+        Err(refusal) => {
+            drop({ out }.try_send(connection::farewell(&refusal)));
+            None
+        }
+    };
+    let elsewhere = relay.as_ref().and_then(|it| it.mailbox.runtime().cloned());
+    let has_to_move = elsewhere.is_some();
+    let rest = async move {
+        if has_to_move {
+            calls.link.io_mut().move_to_this_runtime();
+        }
+        if let Some(relay) = relay {
+            relay.run(&mut calls).await;
+        }
+        let _ = timeout(silence, calls.finish()).await;
+    };
+    let Some(runtime) = elsewhere else { return rest.await };
+    // It joins its federation's thread, and still ends if this task is aborted.
+    let mut task = JoinSet::new();
+    task.spawn_on(rest, &runtime);
+    task.join_next().await;
 }
 
 /// The batches that come in. Waiting for one also sends those that go out.
