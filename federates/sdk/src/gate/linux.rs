@@ -154,6 +154,7 @@ impl Bell {
 }
 
 impl Gated {
+    #[allow(deprecated, reason = "its successor is unsafe, and these own one file all their lives")]
     fn take_over(tcp: &TcpStream, gate: &Gate) -> io::Result<Self> {
         let socket = Arc::new(net::TcpStream::from(tcp.as_fd().try_clone_to_owned()?));
         let set = Arc::new(epoll::create(epoll::CreateFlags::CLOEXEC)?);
