@@ -8,7 +8,7 @@ use muster_sdk::{
     netcode::glam::{Quat, Vec3, vec3},
 };
 
-use crate::{Contest, level::Level, pilot::Pilot};
+use crate::{Contest, Score, level::Level, pilot::Pilot};
 
 /// The ribs along the hull lie this far apart. They are only to be seen.
 const RIB: f32 = 15.0;
@@ -120,7 +120,13 @@ fn draw_scores(view: &mut View, pilot: &Pilot, contest: &Contest, level: &Level)
             view.caption(format!("{} frags, {} suicides", scores[own].frags, scores[own].suicides))
         }
         Some(own) => {
-            view.notice(if own == 0 { "You have won" } else { "You have lost" });
+            let leads =
+                |it: &&Score| (it.frags, it.suicides) == (scores[0].frags, scores[0].suicides);
+            view.notice(match scores.iter().filter(leads).count() {
+                leaders if own >= leaders => "You have lost",
+                1 => "You have won",
+                _ => "A draw",
+            });
             scores.iter().for_each(|it| {
                 view.notice(format!(
                     "{:10.10} {:2} frags {:2} suicides",

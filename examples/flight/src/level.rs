@@ -4,7 +4,10 @@ use muster_play::Colour;
 use muster_sdk::netcode::glam::{EulerRot, Quat, Vec3, vec3};
 use serde::Deserialize;
 
-use crate::sweep::{Geometry, Triangle};
+use crate::{
+    SEATS,
+    sweep::{Geometry, Triangle},
+};
 
 const FORMAT: u32 = 1;
 const MOST_BYTES: usize = 64 << 10;
@@ -69,8 +72,8 @@ impl Level {
         let lies_from =
             |least: f32, all: [f32; 3]| all.iter().all(|it| (least..=LONGEST_SIDE).contains(it));
         require(
-            lies_from(20.0, size),
-            format!("each side of `size` has to be 20 to {LONGEST_SIDE}"),
+            lies_from(30.0, size),
+            format!("each side of `size` has to be 30 to {LONGEST_SIDE}"),
         )?;
         require(entries.len() <= MOST_BLOCKS, format!("a level has at most {MOST_BLOCKS} blocks"))?;
 
@@ -102,13 +105,18 @@ impl Level {
                 colour,
             });
         }
-        let geometry = Geometry::new(blocks.iter().flat_map(Block::triangles).collect());
+        let (triangles, reach) =
+            (blocks.iter().flat_map(Block::triangles).collect(), size / 2.0 + HULL);
+        let geometry = Geometry::new(triangles, middle - reach, middle + reach);
         let mut level = Self { name, middle, size, blocks, geometry, launches: Vec::new() };
         let lattice = (0..125)
             .map(|it| vec3((it % 5) as f32, (it / 5 % 5) as f32, (it / 25) as f32) / 4.0 - 0.5);
         let places = lattice.map(|it| middle + it * (size - 3.0 * CLEARANCE));
         level.launches = places.filter(|it| level.room_at(*it) >= CLEARANCE).collect();
-        require(!level.launches.is_empty(), "the blocks leave no room to launch a craft".into())?;
+        require(
+            level.launches.len() >= SEATS,
+            format!("the blocks leave no room to launch {SEATS} craft"),
+        )?;
         Ok(level)
     }
 
@@ -149,7 +157,7 @@ mod tests {
         assert_eq!(Level::parse(&saved).unwrap().blocks.len(), 14);
         for (old, new, fault) in [
             ("format = 1", "format = 2", "has format 2"),
-            ("[120, 40, 90]", "[120, nan, 90]", "20 to 400"),
+            ("[120, 40, 90]", "[120, nan, 90]", "30 to 400"),
             ("[10, 2, 90]", "[10, 0, 90]", "block 5"),
             ("[10, 2, 90]", "[200, 200, 200]", "no room"),
             ("name =", "nome =", "line 2"),

@@ -33,13 +33,13 @@ struct Arguments {
     #[command(flatten)]
     options: Options,
     /// A level to play in place of the two that are built in. Give it again for more
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, conflicts_with = "join", value_name = "FILE")]
     level: Vec<PathBuf>,
     /// So many frags win a round
-    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, conflicts_with = "join", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     frags: u32,
     /// The most seconds that a round takes [default: 180, or 20 in a run for figures]
-    #[arg(long, value_name = "S", value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    #[arg(long, conflicts_with = "join", value_name = "S", value_parser = clap::value_parser!(u64).range(1..=86_400))]
     round: Option<u64>,
 }
 
@@ -159,5 +159,39 @@ mod tests {
             "{figures}"
         );
         assert!(figures["flight.positions_per_craft"] < 5.5, "{figures}");
+    }
+
+    /// It goes on until craft have collided often enough.
+    struct Derby(Sortie);
+
+    impl Game for Derby {
+        fn step(&mut self, now: Duration, person: Option<Controls>) -> Result {
+            self.0.step(now, person)
+        }
+
+        fn show(&self, _: &mut View) {}
+
+        fn is_over(&self) -> bool {
+            self.0.pilots.iter().map(|it| it.tally.collisions.len()).sum::<usize>() >= 6
+        }
+    }
+
+    #[test]
+    fn when_all_ram_each_collision_is_found_once() {
+        let options =
+            Options::parse_from("- --headless --seconds 120 --listen 127.0.0.1:0".split(' '));
+        let venue = Venue::open(&options, FEDERATION, Flight::sources()).unwrap();
+        let levels =
+            vec!["format = 1\nname = 'Box'\nsize = [40, 30, 40]\ncolour = [9, 9, 9]".into()];
+        let (length, interval) = (Duration::from_secs(120), Duration::ZERO);
+        let marshal =
+            Marshal::join(venue.builder("marshal"), Rules { levels, frags: 1, length, interval });
+        let pilots =
+            (0..8).map(|it| Pilot::join(venue.builder(&format!("p{it}")), it, true).unwrap());
+        let mut derby =
+            Derby(Sortie { marshal: marshal.ok(), pilots: pilots.collect(), last_call: None });
+        venue.run(&mut derby).unwrap();
+        let figures = derby.0.figures(length);
+        assert!(derby.is_over() && figures["flight.duplicate_collisions"] == 0.0, "{figures}");
     }
 }

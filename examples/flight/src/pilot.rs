@@ -5,7 +5,7 @@ use std::time::Duration;
 use muster_play::{Controls, Result};
 use muster_sdk::{
     Builder,
-    ghosts::{Change, Ghosts, Motion, Smoothing},
+    ghosts::{Ghosts, Motion, Smoothing},
     netcode::glam::{Quat, Vec2, Vec3},
     prelude::*,
 };
@@ -156,9 +156,7 @@ impl Pilot {
     fn listen(&mut self, now: Duration) -> Result {
         let events = self.federate.poll_checked()?;
         self.crafts.apply(&events, now);
-        if self.contests.apply(&events, now).iter().any(|it| matches!(it, Change::Vanished(_))) {
-            return Err("the host has left".into());
-        }
+        self.contests.apply(&events, now);
         for event in events {
             let Event::Received { interaction, .. } = event else { continue };
             match interaction {
@@ -199,7 +197,7 @@ impl Pilot {
         {
             // Each has places of its own, so that two never launch into each other.
             let own = Vec::from_iter(
-                level.launches.iter().skip(rank % level.launches.len()).step_by(crate::SEATS),
+                level.launches.iter().skip(rank % crate::SEATS).step_by(crate::SEATS),
             );
             let position = *own[self.random.usize(..own.len())];
             let way = level.middle - position;

@@ -6,8 +6,9 @@ use muster_sdk::netcode::glam::{IVec3, Vec3, ivec3};
 
 pub type Triangle = [Vec3; 3];
 
-/// The side of the cubes.
+/// The least side of the cubes. Larger ones keep a large level from having more than so many in a row.
 const CUBE: f32 = 8.0;
+const MOST_IN_A_ROW: f32 = 16.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Contact {
@@ -20,32 +21,40 @@ pub struct Contact {
 /// Triangles, listed in each cube of a grid that they pass through.
 pub struct Geometry {
     triangles: Vec<Triangle>,
+    side: f32,
     cubes: HashMap<IVec3, Vec<usize>>,
 }
 
 impl Geometry {
-    pub fn new(triangles: Vec<Triangle>) -> Self {
+    /// What lies outside the two corners is left out.
+    pub fn new(triangles: Vec<Triangle>, least: Vec3, most: Vec3) -> Self {
+        let side = CUBE.max((most - least).max_element() / MOST_IN_A_ROW);
         let mut cubes = HashMap::<_, Vec<_>>::new();
         for (index, &[a, b, c]) in triangles.iter().enumerate() {
             let normal = (b - a).cross(c - a).normalize();
             let is_cut = |cube: &IVec3| {
-                ((cube.as_vec3() + 0.5) * CUBE - a).dot(normal).abs()
-                    <= normal.abs().element_sum() * CUBE * 0.501
+                ((cube.as_vec3() + 0.5) * side - a).dot(normal).abs()
+                    <= normal.abs().element_sum() * side * 0.501
             };
-            for cube in cubes_between(a.min(b).min(c), a.max(b).max(c)).filter(is_cut) {
+            for cube in cubes_between(a.min(b).min(c).max(least), a.max(b).max(c).min(most), side)
+                .filter(is_cut)
+            {
                 cubes.entry(cube).or_default().push(index);
             }
         }
-        Self { triangles, cubes }
+        Self { triangles, side, cubes }
     }
 
     /// A long move is taken a cube's length at a time, so it costs only as far as it gets.
     pub fn sweep(&self, from: Vec3, by: Vec3, radius: f32) -> Option<Contact> {
-        let pieces = (by.length() / CUBE).ceil().max(1.0);
+        let pieces = (by.length() / self.side).ceil().max(1.0);
         (0..pieces as usize).find_map(|piece| {
             let (step, start) = (by / pieces, from + by * piece as f32 / pieces);
-            let near =
-                cubes_between(start.min(start + step) - radius, start.max(start + step) + radius);
+            let near = cubes_between(
+                start.min(start + step) - radius,
+                start.max(start + step) + radius,
+                self.side,
+            );
             let mut near =
                 Vec::from_iter(near.filter_map(|it| self.cubes.get(&it)).flatten().copied());
             near.sort_unstable();
@@ -58,8 +67,8 @@ impl Geometry {
     }
 }
 
-fn cubes_between(least: Vec3, most: Vec3) -> impl Iterator<Item = IVec3> {
-    let [least, most] = [least, most].map(|it| (it / CUBE).floor().as_ivec3());
+fn cubes_between(least: Vec3, most: Vec3, side: f32) -> impl Iterator<Item = IVec3> {
+    let [least, most] = [least, most].map(|it| (it / side).floor().as_ivec3());
     (least.x..=most.x).flat_map(move |x| {
         (least.y..=most.y).flat_map(move |y| (least.z..=most.z).map(move |z| ivec3(x, y, z)))
     })
@@ -117,7 +126,11 @@ mod tests {
 
     #[test]
     fn a_sphere_stops_at_a_face_an_edge_or_a_corner_however_fast_it_is() {
-        let geometry = Geometry::new(vec![[Vec3::ZERO, Vec3::X * 10.0, Vec3::Z * 10.0]]);
+        let geometry = Geometry::new(
+            vec![[Vec3::ZERO, Vec3::X * 10.0, Vec3::Z * 10.0]],
+            Vec3::ZERO,
+            Vec3::splat(10.0),
+        );
         let fall = |x, z| {
             geometry
                 .sweep(vec3(x, 100.0, z), Vec3::NEG_Y * 200.0, 1.0)

@@ -57,6 +57,11 @@ impl Body {
         self.heading = wrapped(self.heading + self.yaw * seconds);
         self.position = (self.position + self.motion().velocity * seconds)
             .clamp(Vec3::splat(-150.0), Vec3::splat(150.0));
+        let least = track::barrier(track::progress(self.position, 0.0)).length() + RADIUS;
+        if self.position.length() < least {
+            self.position = self.position.normalize() * least;
+            self.speed *= 1.0 - (3.0 * seconds).min(1.0);
+        }
     }
 
     /// The other car's driver gives way by as much.
@@ -112,4 +117,20 @@ pub fn heading_of(way: Vec3) -> f32 {
 
 fn wrapped(angle: f32) -> f32 {
     (angle + PI).rem_euclid(TAU) - PI
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_car_that_steers_for_the_middle_stays_out_of_the_infield() {
+        let mut car = Body::on_the_grid(0);
+        for _ in 0..3000 {
+            let left = wrapped(heading_of(-car.position) - car.heading).clamp(-1.0, 1.0);
+            car.drive(Pedals { throttle: 1.0, left }, 0.01);
+            assert!(car.position.length() > 33.0, "{}", car.position);
+        }
+        assert!(!track::is_on_the_road(car.position));
+    }
 }

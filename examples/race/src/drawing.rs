@@ -40,7 +40,7 @@ pub fn draw(view: &mut View, driver: &Driver) {
 
     let order = driver.standings.order(heat);
     let lines = order.iter().map(|it| (it.clone(), driver.standings.of(heat, it).0 as i32));
-    view.score(format!("Heat {}, {} laps", heat.number, heat.laps), lines);
+    view.score(format!("Heat {}", heat.number), lines);
     view.keys(&[("W S", "speed up, brake"), ("A D", "steer")]);
     let Some(run) = &driver.run else { return view.notice("You drive in the next heat") };
     view.caption(format!(
@@ -65,12 +65,14 @@ pub fn draw(view: &mut View, driver: &Driver) {
 }
 
 fn draw_track(view: &mut View) {
-    let slab = |from: f32, to: f32, outward: f32, size: Vec3| {
-        let (from, to) = (track::point(from, outward), track::point(to, outward));
+    let beam = |from: Vec3, to: Vec3, size: Vec3| {
         let size = size + Vec3::Z * (from.distance(to) * 10.0).round() / 10.0;
         Shape::block(size)
             .at(from.midpoint(to) + Vec3::Y * size.y / 2.0)
             .turned(Quat::from_rotation_y(heading_of(to - from)))
+    };
+    let slab = |from: f32, to: f32, outward: f32, size: Vec3| {
+        beam(track::point(from, outward), track::point(to, outward), size)
     };
     for index in 0..SLABS {
         let [from, to] = [index, index + 1].map(|it| TAU * it as f32 / SLABS as f32);
@@ -78,6 +80,8 @@ fn draw_track(view: &mut View) {
             format!("road-{index}"),
             slab(from, to, 0.0, vec3(track::WIDTH, ROAD, 1.6)).tinted([72, 74, 80]),
         );
+        let barrier = beam(track::barrier(from), track::barrier(to), vec3(0.4, 1.0, 0.1));
+        view.add(format!("barrier-{index}"), barrier.tinted([190, 195, 205]));
         for side in [-1.0, 1.0] {
             let kerb = slab(from, to, side * track::WIDTH / 2.0, vec3(1.0, ROAD + 0.1, 0.0));
             view.add(

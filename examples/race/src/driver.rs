@@ -107,13 +107,9 @@ impl Driver {
             outcome.map_err(|why| format!("{} cannot enter: {why}", self.name()))?;
         }
         for change in self.races.apply(&events, now) {
-            match change {
-                Change::Appeared(race) => {
-                    let request = Enter { driver: self.name().into() };
-                    self.entry = Some(self.federate.call(race, request, Duration::from_secs(30)));
-                }
-                Change::Vanished(_) => return Err("the host has left".into()),
-                _ => {}
+            if let Change::Appeared(race) = change {
+                let request = Enter { driver: self.name().into() };
+                self.entry = Some(self.federate.call(race, request, Duration::from_secs(30)));
             }
         }
         for event in &events {

@@ -13,7 +13,10 @@ use clap::Parser;
 use muster_play::{Controls, Figures, Game, Options, Result, Venue, View};
 use muster_sdk::{
     Traffic,
-    fom::typed::{CompiledModel, Encoded},
+    fom::{
+        Source,
+        typed::{CompiledModel, Encoded},
+    },
     ghosts::RemoteCall,
 };
 
@@ -35,10 +38,10 @@ struct Arguments {
     #[command(flatten)]
     options: Options,
     /// Of each heat
-    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=99))]
+    #[arg(long, conflicts_with = "join", default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=99))]
     laps: u32,
     /// Sends everything through the RTI, as a host with --rti does
-    #[arg(long)]
+    #[arg(long, conflicts_with = "join")]
     relay: bool,
 }
 
@@ -56,8 +59,11 @@ fn main() -> ExitCode {
 }
 
 fn play(Arguments { options, laps, relay }: &Arguments) -> Result<Figures> {
-    let (names, venue) =
-        (options.players(SEATS)?, Venue::open(options, FEDERATION, Racing::sources())?);
+    let mut modules = Racing::sources();
+    if !*relay && options.rti.is_none() {
+        modules.push(Source::new("peers.toml", include_str!("../peers.toml")));
+    }
+    let (names, venue) = (options.players(SEATS)?, Venue::open(options, FEDERATION, modules)?);
     let steward =
         options.is_host().then(|| Steward::join(venue.builder("steward"), *laps, names.len()));
     let mut meeting = Meeting {
@@ -65,12 +71,9 @@ fn play(Arguments { options, laps, relay }: &Arguments) -> Result<Figures> {
         drivers: Vec::new(),
         errors: options.only_measures().then(Vec::new),
     };
-    let peers = if *relay || options.rti.is_some() { 0 } else { SEATS as u8 - 1 };
-    let joins = Vec::from_iter(
-        names
-            .iter()
-            .map(|it| venue.builder(it).direct_paths(peers).model::<Racing>().join(FEDERATION)),
-    );
+    let joins = Vec::from_iter(names.iter().map(|it| {
+        venue.builder(it).direct_paths(SEATS as u8 - 1).model::<Racing>().join(FEDERATION)
+    }));
     for (index, join) in joins.into_iter().enumerate() {
         meeting.drivers.push(Driver::new(
             join.wait()?,

@@ -20,6 +20,11 @@ pub fn progress(position: Vec3, before: f32) -> f32 {
     before + (position.z.atan2(position.x) - before + PI).rem_euclid(TAU) - PI
 }
 
+/// A point of the barrier round the infield, without which a small circle would count as a lap.
+pub fn barrier(angle: f32) -> Vec3 {
+    middle(angle) - middle(angle).normalize() * 14.0
+}
+
 pub fn is_on_the_road(position: Vec3) -> bool {
     let angle = progress(position, 0.0);
     (position - middle(angle)).reject_from(direction(angle)).length() < WIDTH / 2.0 + 1.0

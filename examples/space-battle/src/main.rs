@@ -30,7 +30,7 @@ struct Arguments {
     #[command(flatten)]
     options: Options,
     /// Who is told of rockets and hits
-    #[arg(long, value_enum, default_value = "top-up")]
+    #[arg(long, conflicts_with = "join", value_enum, default_value = "top-up")]
     filter: Filter,
     /// Also shows the rockets that you are not told of, in grey
     #[arg(long)]
@@ -60,7 +60,11 @@ fn play(Arguments { options, filter, debug }: &Arguments) -> Result<Figures> {
             options.seconds.unwrap_or(Duration::from_secs(300)),
         );
     }
-    let venue = Venue::open(options, FEDERATION, Battle::sources())?;
+    let venue = Venue::open(
+        &options.measuring_for(Duration::from_secs(30)),
+        FEDERATION,
+        Battle::sources(),
+    )?;
     let referee = options.is_host().then(|| Referee::join(venue.builder("referee"), *filter));
     let mut game = Match { referee: referee.transpose()?, pilots: Vec::new() };
     for (index, name) in names.iter().enumerate() {

@@ -5,7 +5,7 @@ use muster_sdk::netcode::glam::{Quat, Vec3, vec3};
 
 use crate::{
     corridor::{self, BALL_RADIUS, HALF, MIDDLE, RACQUET, end_of},
-    player::{BEHIND_THE_RACQUET, Player, facing},
+    player::{BEHIND_THE_RACQUET, Player, WINNING_POINTS, facing},
 };
 
 const SIDES: [Colour; 2] = [[70, 190, 255], [255, 110, 80]];
@@ -60,6 +60,9 @@ pub fn draw(view: &mut View, player: &Player) {
         let name = |side| player.racquet(side).map_or("no one", |it| &it.player).to_owned();
         let mut lines = [0, 1].map(|side| (name(side), ball.points[side] as i32));
         lines.sort_by_key(|it| -it.1);
+        if lines[0].1 == WINNING_POINTS as i32 {
+            view.notice(format!("{} has won", lines[0].0));
+        }
         view.score(format!("{} : {}", ball.points[0], ball.points[1]), lines);
         view.caption(if ball.is_mine() { "The ball is flown here" } else { "The ball is a ghost" });
     }

@@ -34,7 +34,7 @@ struct Arguments {
     #[arg(long)]
     no_handover: bool,
     /// Creates the federation from report/tong.fed and report/types.toml
-    #[arg(long)]
+    #[arg(long, conflicts_with = "join")]
     fed: bool,
 }
 
@@ -64,9 +64,14 @@ fn report_modules() -> Vec<Source> {
 
 fn play(Arguments { options, no_handover, fed }: &Arguments, arrivals: usize) -> Result<Figures> {
     let names = options.players(if options.is_host() { 2 } else { 1 })?;
+    if names[0] == "ball" {
+        return Err("the ball's camera has that name".into());
+    }
+    let compares = options.only_measures() && names.len() == 2;
+    let options =
+        &if compares { options.clone() } else { options.measuring_for(Duration::from_secs(30)) };
     let venue =
         Venue::open(options, FEDERATION, if *fed { report_modules() } else { Tong::sources() })?;
-    let compares = options.only_measures() && names.len() == 2;
     let net = options.net.unwrap_or(Conditions::default().with_delay(if compares {
         HOP
     } else {

@@ -18,6 +18,9 @@ use crate::{
 };
 
 const PHYSICS_STEP: Duration = Duration::from_millis(5);
+pub const WINNING_POINTS: u32 = 11;
+/// The ball rests for so long before a serve, and four times as long after a game.
+const PAUSE: Duration = Duration::from_secs(1);
 const BOT_SPEED: f32 = 7.0;
 const KEY_SPEED: f32 = 7.0;
 /// Metres for each radian that the mouse would turn a view.
@@ -36,6 +39,8 @@ pub struct Player {
     hands_over: bool,
     /// The ball's true state, while this player has it.
     flight: Option<Report>,
+    /// When, and to which side.
+    next_serve: Option<(Duration, usize)>,
     last_step: Option<Duration>,
     /// How far off a bot's aim is.
     error: Vec3,
@@ -98,6 +103,7 @@ impl Player {
             cameras,
             hands_over,
             flight,
+            next_serve: None,
             last_step,
             error,
             random,
@@ -143,7 +149,8 @@ impl Player {
         let camera = camera("ball", self.federate.name(), "ball", BEHIND_THE_BALL);
         let camera = self.cameras.spawn(&mut self.federate, camera).wait()?;
         self.federate.link(ball, camera).wait()?;
-        self.flight = Some(Report::new(serve(&mut self.random, 1), now));
+        (self.flight, self.next_serve) =
+            (Some(Report::new(at_rest(), now)), Some((now + PAUSE, 1)));
         Ok(())
     }
 
@@ -190,8 +197,17 @@ impl Player {
         let (sent, stamp) = ball.read_motion();
         let Report { mut motion, mut time, .. } =
             self.flight.unwrap_or_else(|| Report::from_stamp(sent, stamp, now));
-        let (mut arrival, mut is_served) = (None, stamp == 0);
-        while time < now {
+        let (mut arrival, mut has_jumped) = (None, stamp == 0);
+        if racquets.contains(&None) {
+            ball.points = [0; 2];
+        }
+        if let Some((_, side)) = self.next_serve.take_if(|it| it.0 <= now) {
+            motion = serve(&mut self.random, side);
+            if ball.points.contains(&WINNING_POINTS) {
+                ball.points = [0; 2];
+            }
+        }
+        while time < now && self.next_serve.is_none() {
             let span = PHYSICS_STEP.min(now - time);
             time += span;
             corridor::fly(&mut motion, ball.spin.into(), time, span.as_secs_f32());
@@ -209,12 +225,14 @@ impl Player {
                 self.hits += 1;
                 self.hits_of_the_other += usize::from(side != self.side);
             } else {
-                ball.points[1 - side] += 1;
-                (motion, ball.spin, is_served) = (serve(&mut self.random, side), [0.0; 3], true);
+                ball.points[1 - side] += u32::from(racquets[1 - side].is_some());
+                let pause = if ball.points.contains(&WINNING_POINTS) { 4 * PAUSE } else { PAUSE };
+                (motion, ball.spin, has_jumped) = (at_rest(), [0.0; 3], true);
+                self.next_serve = Some((now + pause, side));
             }
         }
         ball.orientation = facing(side_ahead_of(motion.velocity)).into();
-        if is_served {
+        if has_jumped {
             ball.teleport(motion, now)
         } else {
             ball.set_motion(motion, now)
@@ -267,10 +285,14 @@ pub fn facing(side: usize) -> Quat {
     Quat::from_rotation_y(if side == 0 { std::f32::consts::PI } else { 0.0 })
 }
 
+fn at_rest() -> Motion {
+    Motion { position: MIDDLE, ..Motion::default() }
+}
+
 fn serve(random: &mut fastrand::Rng, to: usize) -> Motion {
     let velocity = vec3(random.f32() - 0.5, random.f32() - 0.5, 0.0) * 6.0
         + Vec3::Z * PACE.copysign(end_of(to));
-    Motion { position: MIDDLE, velocity, ..Motion::default() }
+    Motion { velocity, ..at_rest() }
 }
 
 fn camera(name: &str, operator: &str, body: &str, offset: Vec3) -> Camera {

@@ -17,7 +17,7 @@ use muster_sdk::{
     prelude::*,
 };
 
-use crate::{Result, View, view::Offer};
+use crate::{Result, View, venue::HOST, view::Offer};
 
 /// Viewers draw a longer move between two views as a jump.
 const LONGEST_STEP: f32 = 15.0;
@@ -174,7 +174,7 @@ fn camera(offer: &Offer, now: Duration) -> Camera {
     Camera {
         name: offer.name.clone(),
         kind: CameraKind::Player,
-        operator: "venue".into(),
+        operator: HOST.into(),
         shot,
         ..Camera::default()
     }

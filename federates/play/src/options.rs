@@ -25,7 +25,7 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     pub bots: Option<usize>,
     /// What the others call you [default: host, or guest]
-    #[arg(long, env = "MUSTER_NAME")]
+    #[arg(long, env = "MUSTER_NAME", value_parser = name)]
     pub name: Option<String>,
     /// Joins the match that someone has opened on this RTI
     #[arg(long, value_name = "ADDR", conflicts_with_all = ["rti", "listen"])]
@@ -63,15 +63,19 @@ impl Options {
         self.headless && self.figures
     }
 
+    /// The same, but a run for figures that has been given no length gets this one.
+    #[must_use]
+    pub fn measuring_for(&self, length: Duration) -> Self {
+        Self { seconds: self.seconds.or(self.only_measures().then_some(length)), ..self.clone() }
+    }
+
     /// The names of this process's players, its own seat first. A host fills a game of `seats`
     /// unless `--bots` says otherwise.
     pub fn players(&self, seats: usize) -> crate::Result<Vec<String>> {
         let most = seats.saturating_sub(1);
         let bots = self.bots.unwrap_or(if self.is_host() { most } else { 0 });
         if bots > most {
-            return Err(
-                format!("the game has {seats} seats, so --bots takes at most {most}").into()
-            );
+            return Err(format!("there are seats for at most {most} bots beside you").into());
         }
         let own = self.name.as_deref().unwrap_or(if self.is_host() { "host" } else { "guest" });
         let prefix = if self.is_host() { String::new() } else { format!("{own}-") };
@@ -80,6 +84,11 @@ impl Options {
             .chain((1..=bots).map(|it| format!("{prefix}bot-{it}")))
             .collect())
     }
+}
+
+fn name(text: &str) -> Result<String, &'static str> {
+    let fits = (1..=32).contains(&text.chars().count());
+    fits.then(|| text.into()).ok_or("a name has 1 to 32 characters")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -15,6 +15,8 @@ use muster_sdk::{Builder, DEFAULT_ADDRESS, Listener, Role, WorldClock, fom::Sour
 use crate::{Controls, Game, Options, Result, View, broadcast::Broadcast, window};
 
 const STEP: Duration = Duration::from_micros(16_667);
+/// The name of the host's crew, which keeps a second host out.
+pub(crate) const HOST: &str = "venue";
 const BROADCAST_STEP: Duration = Duration::from_millis(33);
 
 /// An RTI, a federation on it, and its world clock.
@@ -45,8 +47,7 @@ impl Venue {
         let own = listener.as_ref().map(|it| it.local_address().to_string());
         let address = given.cloned().or(own).unwrap_or_default();
         let builder = match options.is_host() {
-            // The name keeps a second host out.
-            true => Federate::builder("venue").modules(modules),
+            true => Federate::builder(HOST).modules(modules),
             false => Federate::builder("").role(Role::Observer).existing_only(),
         };
         let builder = builder.rti(&address).federate_type("venue").direct_paths(0);
@@ -89,8 +90,8 @@ impl Venue {
         Federate::builder(name).rti(&self.address).net(self.options.net.unwrap_or_default())
     }
 
-    /// Plays until the game is over, the person quits, or `--seconds` have passed. With a window,
-    /// call it on the main thread.
+    /// Plays until the game is over, the person quits, the host leaves, or `--seconds` have passed. With
+    /// a window, call it on the main thread.
     pub fn run(&self, game: &mut impl Game) -> Result {
         let (options, clock) = (&self.options, &self.clock);
         let person = Mutex::new(options.has_person().then(Controls::default));
@@ -118,9 +119,23 @@ impl Venue {
             };
             let person = lock(&run.person).as_mut().map(take);
             let mut game = lock(&run.game);
-            game.step(self.clock.now(), person)?;
+            let stepped = game.step(self.clock.now(), person);
+            if !self.options.is_host() && self.has_lost_the_host(stepped.is_err()) {
+                eprintln!("the match is over: its host or its RTI has gone");
+                return Ok(false);
+            }
+            stepped?;
             Ok(!game.is_over() && self.options.seconds.is_none_or(|it| begun.elapsed() < it))
         })
+    }
+
+    /// A federate of the game's can hear of it before the crew does, so a failure calls for asking.
+    fn has_lost_the_host(&self, has_failed: bool) -> bool {
+        let mut crew = lock(&self.crew);
+        let is_leaving =
+            |it: &Event<Scene>| matches!(it, Event::FederateLeft { name, .. } if name == HOST);
+        (has_failed && crew.flush().wait().is_err())
+            || crew.poll_checked().map_or(true, |events| events.iter().any(is_leaving))
     }
 
     fn broadcast(&self, run: &Run<'_>) -> Result {
@@ -185,4 +200,46 @@ fn listen(options: &Options) -> Result<Listener> {
         })?,
         None => rti.listen(DEFAULT_ADDRESS).wait().or_else(|_| rti.listen("127.0.0.1:0").wait())?,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    /// It sends its host away, and then goes on for ever.
+    struct Guest(Option<Venue>);
+
+    impl Game for Guest {
+        fn step(&mut self, _: Duration, _: Option<Controls>) -> Result {
+            self.0 = None;
+            Ok(())
+        }
+
+        fn show(&self, _: &mut View) {}
+    }
+
+    fn open(options: &str) -> Result<Venue> {
+        let line = format!("- --headless {options}");
+        Venue::open(&Options::try_parse_from(line.split(' '))?, "game", Vec::new())
+    }
+
+    #[test]
+    fn a_match_has_one_host_and_ends_with_it() {
+        let server = Rti::embedded().listen("127.0.0.1:0").wait().unwrap();
+        for place in ["--listen 127.0.0.1:0".into(), format!("--rti {}", server.address())] {
+            let host = open(&place).unwrap();
+            let second = open(&format!("--rti {}", host.address())).err().unwrap();
+            assert!(second.to_string().contains("has a host already"), "{second}");
+            let guest = open(&format!("--join {}", host.address())).unwrap();
+            guest.run(&mut Guest(Some(host))).unwrap();
+        }
+    }
+
+    #[test]
+    fn a_name_that_would_not_fit_in_the_scene_is_refused() {
+        let why = open(&format!("--name {}", "a".repeat(33))).err().unwrap();
+        assert!(why.to_string().contains("1 to 32 characters"), "{why}");
+    }
 }
