@@ -57,24 +57,38 @@ impl Parts {
         self.0.len()
     }
 
+    /// The next part if it is an item, without the cost of sharing the batch. It may miss one.
+    pub fn peek_item(&self) -> Option<(&[u8], usize)> {
+        let mut rest = self.0.strip_prefix(&[(ITEM_FIELD as u8) << 3 | 2])?;
+        let size = usize::try_from(decode_varint(&mut rest).ok()?).ok()?;
+        Some((rest.split_off(..size)?, self.0.len() - rest.len()))
+    }
+
+    /// Passes over an item, by the length that [`peek_item`](Self::peek_item) gave with it.
+    pub fn pass(&mut self, length: usize) {
+        self.0.advance(length);
+    }
+
     fn read_field(&mut self) -> Result<Option<Part>, String> {
         let describe = |error: prost::DecodeError| error.to_string();
-        let (field, wire_type) = decode_key(&mut self.0).map_err(describe)?;
+        let mut rest = &self.0[..];
+        let (field, wire_type) = decode_key(&mut rest).map_err(describe)?;
         let size = match wire_type {
-            WireType::LengthDelimited => decode_varint(&mut self.0).map_err(describe)?,
+            WireType::LengthDelimited => decode_varint(&mut rest).map_err(describe)?,
             _ if field <= FLOW_FIELD => return Err(format!("field {field} is not a message")),
-            WireType::Varint => decode_varint(&mut self.0).map(|_| 0).map_err(describe)?,
+            WireType::Varint => decode_varint(&mut rest).map(|_| 0).map_err(describe)?,
             WireType::ThirtyTwoBit => 4,
             WireType::SixtyFourBit => 8,
             WireType::StartGroup | WireType::EndGroup => return Err("it holds a group".into()),
         };
-        if size > self.0.remaining() as u64 {
+        if size > rest.len() as u64 {
             return Err(format!("field {field} runs past the end"));
         }
+        self.0.advance(self.0.len() - rest.len());
         let content = self.0.split_to(size as usize);
         Ok(match field {
             ITEM_FIELD => Some(Part::Item(content)),
-            FLOW_FIELD => Some(Part::Flow(Flow::decode(content).map_err(describe)?)),
+            FLOW_FIELD => Some(Part::Flow(Flow::decode(&content[..]).map_err(describe)?)),
             _ => None,
         })
     }

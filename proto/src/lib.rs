@@ -14,6 +14,8 @@ pub mod fedpro;
 #[cfg(feature = "grpc")]
 #[doc(hidden)]
 pub mod grpc;
+#[doc(hidden)]
+pub mod shortcut;
 
 mod exception;
 mod fields;

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 /// A sparse bit set. The attributes of a class lie in a few runs of handles, so that a set seldom
 /// allocates however large the model is.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "Vec<AttributeHandle>", into = "Vec<AttributeHandle>")]
 pub(crate) struct AttributeSet {
     /// Sorted by index, and none is without bits.
@@ -96,6 +96,13 @@ impl AttributeSet {
     fn masked(&self, mask_at: impl Fn(u32) -> u32) -> Self {
         let mask = |block: &Block| Block { bits: block.bits & mask_at(block.index), ..*block };
         Self { blocks: self.blocks.iter().map(mask).filter(|block| block.bits != 0).collect() }
+    }
+}
+
+/// A derived one would copy the blocks singly.
+impl Clone for AttributeSet {
+    fn clone(&self) -> Self {
+        Self { blocks: SmallVec::from_slice(&self.blocks) }
     }
 }
 

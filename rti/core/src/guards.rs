@@ -186,8 +186,8 @@ impl Federation {
     ) -> Result {
         let available = class.dimensions(&self.model);
         for &region in regions {
-            let mut dimensions = self.regions[region].draft.keys();
-            if let Some(&foreign) = dimensions.find(|it| available.binary_search(it).is_err()) {
+            let mut dimensions = self.regions[region].draft.dimensions();
+            if let Some(foreign) = dimensions.find(|it| available.binary_search(it).is_err()) {
                 refuse!(
                     InvalidRegionContext,
                     "region {} has the dimension {}, which the model does not give to {}",

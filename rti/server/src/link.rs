@@ -8,6 +8,7 @@ use muster_proto::{
     ExceptionKind::{MalformedMessage, MessageTooLarge, OutOfTurn},
     FederateHandle, MAX_CALL_BYTES, batch,
     datagram::Fence,
+    shortcut,
     v1::{Call, Callback, Flow, Reply, Role, call::Service, callback::Kind},
 };
 use prost::Message;
@@ -333,7 +334,7 @@ pub fn decode(encoded: Bytes, max_bytes: usize) -> Result<Admitted, Exception> {
             Err(Exception::new(MessageTooLarge, details))
         }
         _ => batch::check_field_count(&encoded, 3)
-            .and_then(|()| Call::decode(encoded.clone()).map_err(malformed)),
+            .and_then(|()| shortcut::read_call(&encoded).map_err(malformed)),
     };
     let refusal = match decoded {
         Ok(Call { number, service }) => {

@@ -31,8 +31,10 @@ const SHUT: EventFlags = EventFlags::ET;
 const OPEN: EventFlags = SHUT.union(EventFlags::IN).union(EventFlags::RDHUP);
 const NO_DATA: EventData = EventData::new_u64(0);
 const READ_BYTES: usize = 64 << 10;
+/// A frame loop blocks a few times as it sets itself up, and never again.
+const WAITS_BEFORE_GATING: u8 = 16;
 
-/// It stays tokio's own socket until a thread blocks on it, so async code pays nothing.
+/// It stays tokio's own socket until threads keep blocking on it, so async code and frame loops pay nothing.
 pub struct Tcp {
     gate: Arc<Gate>,
     io: Io,
@@ -54,7 +56,7 @@ struct Gated {
 
 #[derive(Default)]
 pub struct Gate {
-    is_wanted: AtomicBool,
+    declined: AtomicU8,
     socket_and_set: OnceLock<(Arc<net::TcpStream>, Arc<OwnedFd>)>,
     is_manned: AtomicBool,
     is_readable: AtomicBool,
@@ -81,7 +83,7 @@ impl Gate {
         read: impl FnOnce() -> Watch,
     ) -> Watch {
         let Some((socket, set)) = self.socket_and_set.get() else {
-            self.is_wanted.store(true, SeqCst);
+            let _ = self.declined.fetch_update(SeqCst, SeqCst, |it| it.checked_add(1));
             return Watch::Declined;
         };
         if self.is_manned.swap(true, SeqCst) {
@@ -230,7 +232,8 @@ impl AsyncRead for Tcp {
     ) -> Poll<io::Result<()>> {
         let Self { gate, io } = self.get_mut();
         if let Io::Plain(tcp) = io
-            && gate.is_wanted.swap(false, SeqCst)
+            && gate.declined.load(SeqCst) >= WAITS_BEFORE_GATING
+            && gate.declined.swap(0, SeqCst) > 0
             && let Ok(gated) = Gated::take_over(tcp, gate)
         {
             *io = Io::Gated(gated);

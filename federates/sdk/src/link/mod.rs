@@ -24,7 +24,6 @@ use muster_proto::{
     MAX_CALL_BYTES, ObjectHandle,
     v1::{self, Call, call::Service},
 };
-use prost::Message;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -170,6 +169,9 @@ impl Link {
         let result = change(&mut state);
         let writer = state.has_batch().then(|| state.writer.take()).flatten();
         let reader = state.has_news().then(|| state.reader.take()).flatten();
+        if writer.is_none() && reader.is_none() && state.due.is_empty() {
+            return result;
+        }
         let due = mem::take(&mut state.due);
         drop(state);
         writer.into_iter().chain(reader).chain(due).for_each(Waker::wake);
@@ -221,8 +223,9 @@ impl State {
 
     /// Queues a call whether or not there is room.
     fn queue(&mut self, call: &Call) -> Option<Ticket> {
-        self.traffic.sent_bytes += call.encoded_len() as u64;
-        self.outbox.push(call)
+        let (cost, ticket) = self.outbox.push(call);
+        self.traffic.sent_bytes += cost as u64;
+        ticket
     }
 
     /// From here on, best-effort traffic is sent as [`express`] does it.

@@ -5,7 +5,8 @@ use std::{collections::VecDeque, mem};
 use muster_proto::{
     Exception,
     ExceptionKind::OutboxFull,
-    batch::{self, Retained},
+    batch::Retained,
+    shortcut,
     v1::{Call, Flow, Object, call::Service},
 };
 
@@ -64,17 +65,18 @@ impl Outbox {
         Err(Exception::new(OutboxFull, details))
     }
 
-    /// Returns a ticket if the call has to wait for credit.
-    pub fn push(&mut self, call: &Call) -> Option<Ticket> {
+    /// Returns the call's cost, and a ticket if it has to wait for credit.
+    pub fn push(&mut self, call: &Call) -> (usize, Option<Ticket>) {
         if self.waiting.is_empty() && self.spent < self.credit {
-            let cost = batch::put_item(&mut self.ready, call);
+            let cost = shortcut::put_call(&mut self.ready, call);
             self.count(cost, call.number);
-            return None;
+            return (cost, None);
         }
         let waiting = Waiting::of(call);
+        let cost = waiting.cost;
         self.waiting_bytes += waiting.framed.len();
         self.waiting.push_back(waiting);
-        Some(Ticket(self.first_ticket + self.waiting.len() as u64 - 1))
+        (cost, Some(Ticket(self.first_ticket + self.waiting.len() as u64 - 1)))
     }
 
     pub fn is_waiting_for_credit(&self) -> bool {
@@ -150,7 +152,7 @@ impl Outbox {
 impl Waiting {
     fn of(call: &Call) -> Self {
         let mut framed = Vec::new();
-        let cost = batch::put_item(&mut framed, call);
+        let cost = shortcut::put_call(&mut framed, call);
         Self { framed, cost, number: call.number }
     }
 }

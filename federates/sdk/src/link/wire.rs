@@ -17,13 +17,13 @@ use muster_proto::{
         self, Call, Callback, Flow, Reply, call::Service, callback::Kind, direct_news::News, reply,
     },
 };
-use prost::Message;
+use prost::{Message, encoding::decode_key};
 
 use super::{Arrival, Asked, Effect, Outcome, State, answers::Notice};
 
-/// The first byte of an encoded callback that can wait for the author: the keys of the fields
-/// `reflect_attribute_values`, `receive_interaction` and `together`.
-const TRAFFIC_KEYS: [u8; 3] = [2 << 3 | 2, 3 << 3 | 2, 4 << 3 | 2];
+/// The fields of a `Callback` that come in bulk, and that only the author has to decode: reflections,
+/// interactions, units, discoveries, removals and scope advisories.
+const TRAFFIC: [u32; 7] = [2, 3, 4, 84, 85, 86, 87];
 
 pub enum Phase {
     Open,
@@ -58,7 +58,13 @@ impl Received {
         let offset = |parts: &Parts| batch.len() - parts.remaining();
         // The callbacks from `start` to `end` stay bytes for now.
         let (mut start, mut end) = (0, 0);
-        while let Some(part) = parts.next() {
+        loop {
+            while let Some((item, length)) = parts.peek_item().filter(|it| is_traffic(it.0)) {
+                received.cost += item.len() as u64;
+                parts.pass(length);
+                end = offset(&parts);
+            }
+            let Some(part) = parts.next() else { break };
             let item = match part? {
                 Part::Flow(flow) => {
                     received.flow = flow;
@@ -91,11 +97,12 @@ impl Received {
     }
 }
 
+fn is_traffic(mut item: &[u8]) -> bool {
+    decode_key(&mut item).is_ok_and(|(field, _)| TRAFFIC.contains(&field))
+}
+
 /// What a callback means to the link, if it cannot wait until the author reads it.
 fn urgent(item: Bytes) -> Result<Option<Piece>, Exception> {
-    if item.first().is_some_and(|key| TRAFFIC_KEYS.contains(key)) {
-        return Ok(None);
-    }
     let callback = Callback::decode(item).map_err(|error| {
         Exception::new(MalformedMessage, format!("a callback could not be read: {error}"))
     })?;

@@ -12,9 +12,10 @@ use muster_proto::{
     ExceptionKind::MalformedMessage,
     FederateHandle, ObjectHandle,
     batch::{Part, Parts},
+    shortcut,
     v1::{self, Callback, call::Service, callback::Kind},
 };
-use prost::{DecodeError, Message};
+use prost::DecodeError;
 use rustc_hash::FxHashMap;
 
 use self::{objects::class_of, sieve::Sieve};
@@ -113,7 +114,7 @@ impl<M: Typing> Reader<M> {
         }
         loop {
             let Ok(Part::Item(encoded)) = self.callbacks.next()? else { continue };
-            let mut callback = match Callback::decode(encoded) {
+            let mut callback = match shortcut::read_callback(&encoded) {
                 Ok(Callback { kind: Some(callback) }) => callback,
                 Ok(Callback { kind: None }) => continue,
                 Err(error) => return Some(Err(error)),

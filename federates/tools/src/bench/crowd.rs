@@ -70,18 +70,22 @@ pub fn play(seat: &mut Seat) -> Result<()> {
         latency("latency_p99", 99),
         latency("latency_max", 100),
     ];
-    Ok(())
+    disperse(outcomes.into_iter().map(|it| it.0).collect())
 }
 
 pub fn stand_idle(seat: &mut Seat) -> Result<()> {
-    let mut members = gather(seat)?;
+    let members = gather(seat)?;
     seat.barrier()?;
     thread::sleep(IDLE.mul_f64(seat.scale));
     seat.barrier()?;
-    // It fails for one that the RTI has given up.
-    members.iter_mut().try_for_each(|it| it.federate.flush().wait())?;
     seat.report.figures = vec![Figure::new("federates", members.len() as f64, "count")];
-    Ok(())
+    disperse(members.into_iter().map(|it| it.federate).collect())
+}
+
+/// It fails if the RTI has given one of them up.
+fn disperse(mut federates: Vec<Federate>) -> Result<()> {
+    let calls = Vec::from_iter(federates.iter_mut().map(Federate::resign));
+    Ok(calls.into_iter().try_for_each(|it| it.wait())?)
 }
 
 fn gather(seat: &Seat) -> Result<Vec<Member>> {

@@ -59,8 +59,9 @@ struct Square {
 pub fn play(seat: &mut Seat) -> Result<()> {
     let (rti, federation, scale) = (&seat.rti, &seat.federation, seat.scale);
     let objects = (OBJECTS * scale.min(1.0)) as usize;
-    let tenth = World::new(rti, &format!("{federation}_tenth"), objects / 10)?
-        .run(MOVES * scale, MOVES_PER_CALL)?;
+    let mut world = World::new(rti, &format!("{federation}_tenth"), objects / 10)?;
+    let tenth = world.run(MOVES * scale, MOVES_PER_CALL)?;
+    world.leave()?;
     let mut world = World::new(rti, federation, objects)?;
     let (moves, advisories) = (world.run(MOVES * scale, MOVES_PER_CALL)?, world.advisories);
     seat.report.figures = vec![
@@ -71,7 +72,7 @@ pub fn play(seat: &mut Seat) -> Result<()> {
         Figure::new("advisories", advisories as f64, "count"),
         Figure::new("mean_matches", world.check()?, "count"),
     ];
-    Ok(())
+    world.leave()
 }
 
 /// Two federations move their regions at once, and then one of them alone.
@@ -87,7 +88,8 @@ pub fn play_on_two_cores(seat: &mut Seat) -> Result<()> {
         let alone = world.run(moves, MOVES_PER_CALL)?;
         seat.report.figures.push(Figure::new("moves_alone", alone, "1/s"));
     }
-    seat.barrier()
+    seat.barrier()?;
+    world.leave()
 }
 
 impl World {
@@ -137,6 +139,12 @@ impl World {
         }
         let rate = made as f64 / start.elapsed().as_secs_f64();
         self.check().map(|_| rate)
+    }
+
+    fn leave(self) -> Result<()> {
+        let mut members =
+            self.watchers.into_iter().map(|it| it.0).chain(self.owners.into_iter().map(|it| it.0));
+        Ok(members.try_for_each(|mut it| it.federate.resign().wait())?)
     }
 
     /// Holds what each watcher has been told against a test of every pair. Returns how many objects

@@ -247,7 +247,9 @@ impl<Io: AsyncRead + AsyncWrite + Unpin> SoleLink<Io> {
     }
 
     fn poll_read(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Exception>> {
-        if self.input.capacity() - self.input.len() < READ_BYTES / 4 {
+        // Back to the buffer's start, which is still in the cache, if the last batch is done with.
+        let is_rewound = self.input.is_empty() && self.input.try_reclaim(READ_BYTES);
+        if !is_rewound && self.input.capacity() - self.input.len() < READ_BYTES / 4 {
             self.input.reserve(READ_BYTES);
         }
         let read = poll_read_buf(Pin::new(&mut self.io), context, &mut self.input);

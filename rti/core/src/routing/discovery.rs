@@ -32,7 +32,11 @@ impl Federation {
             }
         }
         if !unknown.is_empty() {
-            self.federate_mut(federate).undiscovered.extend(unknown);
+            match &mut self.federate_mut(federate).undiscovered {
+                // Built in one pass, since they are in order.
+                waiting if waiting.is_empty() => *waiting = BTreeSet::from_iter(unknown),
+                waiting => waiting.extend(unknown),
+            }
             self.discovering.insert(federate);
             self.newly_owed.insert(federate);
             self.continue_discovery(federate);

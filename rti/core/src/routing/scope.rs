@@ -136,24 +136,26 @@ impl Federation {
     fn rescope(&mut self, handle: ObjectHandle, federates: &[FederateHandle]) -> AttributeSet {
         self.direct.doubt(v1::Subject::object(handle.raw()));
         let prospects = self.prospects(&self.objects[handle], federates);
-        let mut discoverers = BTreeMap::<_, Vec<_>>::new();
+        let mut discoverers = SmallVec::<[(ObjectClassHandle, FederateHandle); 4]>::new();
         let mut discovered = AttributeSet::default();
         for Prospect { federate, class, scope } in &prospects {
             if !scope.is_empty() && self.objects[handle].knower(*federate).is_none() {
-                discoverers.entry(*class).or_default().push(*federate);
+                discoverers.push((*class, *federate));
                 discovered |= &(&scope.all - &scope.current);
                 discovered |= &self.left_to_owners(handle, &scope.current);
             }
         }
-        for (&class, federates) in &discoverers {
-            self.discover(handle, class, federates);
+        discoverers.sort_unstable();
+        for alike in discoverers.chunk_by(|one, other| one.0 == other.0) {
+            let federates = SmallVec::<[_; 4]>::from_iter(alike.iter().map(|it| it.1));
+            self.discover(handle, alike[0].0, &federates);
         }
 
-        for Prospect { federate, scope, .. } in prospects {
-            self.change_scope(handle, federate, &scope);
+        for Prospect { federate, scope, .. } in &prospects {
+            self.change_scope(handle, *federate, scope);
         }
         self.advise_owners(handle);
-        discoverers.into_values().flatten().for_each(|federate| self.offer_to(handle, federate));
+        discoverers.into_iter().for_each(|(_, federate)| self.offer_to(handle, federate));
         discovered
     }
 

@@ -89,7 +89,7 @@ impl Federation {
         call: v1::Region,
     ) -> Result<v1::Handles> {
         let draft = self.readable_draft(from, call.region)?;
-        Ok(v1::Handles { handles: draft.keys().map(|dimension| dimension.raw()).collect() })
+        Ok(v1::Handles { handles: draft.dimensions().map(|dimension| dimension.raw()).collect() })
     }
 
     fn readable_draft(&self, from: FederateHandle, raw: u64) -> Result<&Draft> {
@@ -100,7 +100,7 @@ impl Federation {
     }
 
     fn blank_draft(&self, call: &v1::CreateRegion) -> Result<Draft> {
-        let mut draft = Draft::new();
+        let mut draft = BTreeMap::new();
         for &raw in call.dimensions.iter().chain(call.ranges.iter().map(|range| &range.dimension)) {
             let dimension = DimensionHandle::from_raw(raw);
             if self.model.dimension(dimension).is_none() {
@@ -113,7 +113,7 @@ impl Federation {
             draft.insert(dimension, None);
         }
         limits::DIMENSIONS.admit(draft.len())?;
-        Ok(draft)
+        Ok(draft.into())
     }
 
     fn amended_drafts(
@@ -149,7 +149,7 @@ impl Federation {
 
     fn span_in<'a>(&self, draft: &'a mut Draft, raw: u32) -> Result<&'a mut Option<Span>> {
         let dimension = DimensionHandle::from_raw(raw);
-        let Some(span) = draft.get_mut(&dimension) else {
+        let Some(span) = draft.span_mut(dimension) else {
             refuse!(
                 RegionDoesNotContainSpecifiedDimension,
                 "the region was created without the dimension {}",
@@ -160,7 +160,7 @@ impl Federation {
     }
 
     fn require_complete(&self, draft: &Draft) -> Result {
-        if let Some((&dimension, _)) = draft.iter().find(|(_, span)| span.is_none()) {
+        if let Some((dimension, _)) = draft.iter().find(|(_, span)| span.is_none()) {
             let name = self.dimension_name(dimension);
             refuse!(InvalidRegion, "set a range for {name} before you commit the region");
         }

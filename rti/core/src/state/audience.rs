@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use muster_proto::FederateHandle;
+use smallvec::{SmallVec, smallvec};
 
 use super::Interest;
 use crate::attribute_set::AttributeSet;
@@ -22,7 +23,7 @@ pub(crate) struct View {
     /// Zero if they get every update.
     pub(crate) interval: Duration,
     pub(crate) attributes: AttributeSet,
-    pub(crate) federates: Vec<FederateHandle>,
+    pub(crate) federates: SmallVec<[FederateHandle; 4]>,
 }
 
 impl Audience {
@@ -59,6 +60,11 @@ impl Audience {
         if scope.is_empty() {
             return;
         }
+        // Most objects never have a second of either, and a `Vec` would start with room for four.
+        if self.views.is_empty() {
+            self.views.reserve_exact(1);
+            self.active.reserve_exact(1);
+        }
         for (interval, attributes) in scope.by_rate() {
             match self.view_of(interval, &attributes) {
                 Ok(at) => {
@@ -66,7 +72,8 @@ impl Audience {
                     others.insert(others.partition_point(|&other| other < federate), federate);
                 }
                 Err(at) => {
-                    self.views.insert(at, View { interval, attributes, federates: vec![federate] });
+                    self.views
+                        .insert(at, View { interval, attributes, federates: smallvec![federate] });
                 }
             }
         }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::lineage::Class;
 
 /// From `lower` up to, but without, `upper`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Span {
     pub(crate) lower: u64,
     pub(crate) upper: u64,

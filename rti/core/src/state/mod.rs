@@ -4,6 +4,7 @@ mod audience;
 mod carriage;
 mod clock;
 mod declarations;
+mod draft;
 mod extent;
 mod federate;
 mod handovers;
@@ -27,6 +28,7 @@ pub(crate) use clock::{Advance, Clock, Constraint, Held, Retractable, Unevaluate
 pub(crate) use declarations::{
     Declarations, InteractionPublication, InteractionSubscription, Publication, Subscription,
 };
+pub(crate) use draft::Draft;
 pub(crate) use extent::{Extent, Span};
 pub(crate) use federate::{Federate, LinkTerms, Switches};
 pub(crate) use handovers::{HandoverRequest, HandoverRequests};
@@ -38,7 +40,7 @@ pub(crate) use ownership::{Estate, Holding, NO_ONE, Ownership, Request, Urgency}
 pub(crate) use paces::{Paces, Selection};
 pub use paths::Endpoint;
 pub(crate) use paths::{Direct, Path, Peers, Route};
-pub(crate) use regions::{Draft, Region, Regions};
+pub(crate) use regions::{Region, Regions};
 pub(crate) use subscribers::{Outline, Subscribers};
 pub(crate) use tally::{Counted, Tally};
 pub(crate) use time_index::TimeIndex;

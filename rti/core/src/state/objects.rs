@@ -95,6 +95,10 @@ impl Object {
         if let Err(at) = self.position(federate) {
             let (scope, regions, offered, was_left, has_updated, has_reflected) =
                 Default::default();
+            if self.knowers.is_empty() {
+                // They are large, and where regions filter, few objects have more.
+                self.knowers.reserve_exact(2);
+            }
             self.knowers.insert(
                 at,
                 Knower {

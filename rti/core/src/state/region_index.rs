@@ -1,6 +1,9 @@
 //! Finds the regions near an extent without looking at the others.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry},
+    iter,
+};
 
 use muster_fom::{DimensionHandle, Model};
 use muster_proto::RegionHandle;
@@ -23,11 +26,18 @@ pub(crate) struct RegionIndex {
 #[derive(Default)]
 struct Space {
     tree: RTree<Bounds>,
-    /// The tree holds equal bounds once, since it could tell them apart only by a scan.
-    regions: BTreeMap<Bounds, BTreeSet<RegionHandle>>,
+    /// The tree holds equal bounds once, since it could tell them apart only by a scan. This is never
+    /// iterated, and its keys are the federates' choice, so it has the standard's keyed hash.
+    regions: HashMap<Bounds, Alike>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// Regions with the same bounds. Most are alone, and then need no allocation.
+struct Alike {
+    one: RegionHandle,
+    others: BTreeSet<RegionHandle>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Bounds([Span; AXES]);
 
 impl Bounds {
@@ -58,21 +68,27 @@ impl RegionIndex {
         let dimensions: Dimensions = extent.dimensions().collect();
         let bounds = Bounds::of(extent, &dimensions);
         let space = self.spaces.entry(dimensions).or_default();
-        let regions = space.regions.entry(bounds).or_default();
-        if regions.is_empty() {
-            space.tree.insert(bounds);
+        match space.regions.entry(bounds) {
+            Entry::Occupied(alike) => _ = alike.into_mut().others.insert(region),
+            Entry::Vacant(place) => {
+                place.insert(Alike { one: region, others: BTreeSet::new() });
+                space.tree.insert(bounds);
+            }
         }
-        regions.insert(region);
     }
 
     pub(super) fn remove(&mut self, region: RegionHandle, extent: &Extent) {
         let dimensions: Dimensions = extent.dimensions().collect();
         let bounds = Bounds::of(extent, &dimensions);
         let Some(space) = self.spaces.get_mut(&dimensions) else { return };
-        let Some(regions) = space.regions.get_mut(&bounds) else { return };
-        regions.remove(&region);
-        if regions.is_empty() {
-            space.regions.remove(&bounds);
+        let Entry::Occupied(mut entry) = space.regions.entry(bounds) else { return };
+        let Alike { one, others } = entry.get_mut();
+        if *one != region {
+            others.remove(&region);
+        } else if let Some(next) = others.pop_first() {
+            *one = next;
+        } else {
+            entry.remove();
             space.tree.remove(&bounds);
         }
         if space.regions.is_empty() {
@@ -96,7 +112,8 @@ impl RegionIndex {
                 let wanted = Bounds::of(extent, dimensions);
                 let touching = space.tree.locate_in_envelope_intersecting(wanted.envelope());
                 let overlapping = touching.filter(move |bounds| bounds.overlaps(&wanted));
-                overlapping.flat_map(|bounds| &space.regions[bounds]).copied()
+                let alike = overlapping.map(|bounds| &space.regions[bounds]);
+                alike.flat_map(|it| iter::once(&it.one).chain(&it.others)).copied()
             },
         )
     }

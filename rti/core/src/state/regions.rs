@@ -5,15 +5,11 @@ use std::{
     ops::Index,
 };
 
-use muster_fom::DimensionHandle;
 use muster_proto::{FederateHandle, ObjectHandle, RegionHandle};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Extent, Span, region_index::RegionIndex};
-
-/// A region's dimensions, each with the span that was last set.
-pub(crate) type Draft = BTreeMap<DimensionHandle, Option<Span>>;
+use super::{Draft, Extent, region_index::RegionIndex};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Region {
@@ -128,7 +124,7 @@ impl Regions {
         object: ObjectHandle,
     ) -> RegionHandle {
         let draft = extent.0.iter().map(|&(dimension, span)| (dimension, Some(span)));
-        let handle = self.add(holder, draft.collect(), true);
+        let handle = self.add(holder, BTreeMap::from_iter(draft).into(), true);
         self.commit(handle);
         self.add_object(handle, object);
         handle
@@ -155,7 +151,7 @@ impl Regions {
     /// Makes a complete draft the region's extent. Returns the former extent if the region moved.
     pub(crate) fn commit(&mut self, handle: RegionHandle) -> Option<Extent> {
         let region = existing(&mut self.by_handle, handle);
-        let spans = region.draft.iter().filter_map(|(&dimension, &span)| Some((dimension, span?)));
+        let spans = region.draft.iter().filter_map(|(dimension, span)| Some((dimension, span?)));
         let before = region.committed.replace(Extent(spans.collect()));
         let before = before.filter(|before| before != region.extent())?;
         for (index, is_used) in [

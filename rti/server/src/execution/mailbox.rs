@@ -22,7 +22,11 @@ use crate::{
 };
 
 /// The federation's task never waits, so a full mailbox delays a reader only while it computes.
-const CAPACITY: usize = 64;
+/// A turn takes all that waits. So the busier the server is with writing, the more each write carries.
+pub const CAPACITY: usize = 1024;
+/// A batch longer than this waits until so few messages are ahead of it, which bounds the memory.
+const SMALL_BYTES: usize = 16 << 10;
+const MOST_LARGE: usize = 64;
 
 pub type Answer = oneshot::Sender<Result<(), Exception>>;
 
@@ -72,6 +76,16 @@ pub enum Message {
     Panic,
 }
 
+impl Message {
+    /// How many places have to be free before it takes one.
+    fn room(&self) -> usize {
+        match self {
+            Self::Batch(_, parts) if parts.remaining() > SMALL_BYTES => CAPACITY - MOST_LARGE + 1,
+            _ => 1,
+        }
+    }
+}
+
 pub struct Joining {
     pub request: Box<JoinFederationExecution>,
     pub user: Arc<User>,
@@ -103,15 +117,19 @@ impl Mailbox {
 
     /// A federation that has ended needs no telling.
     pub async fn post(&self, message: Message) {
-        let _ = self.0.send(message).await;
+        if let Ok(mut places) = self.0.reserve_many(message.room()).await {
+            places.next().expect("it has reserved one").send(message);
+        }
     }
 
     /// Gives the message back if the mailbox is full.
     pub fn try_post(&self, message: Message) -> Option<Message> {
-        match self.0.try_send(message) {
-            Err(mpsc::error::TrySendError::Full(message)) => Some(message),
-            _ => None,
+        match self.0.try_reserve_many(message.room()) {
+            Ok(mut places) => places.next().expect("it has reserved one").send(message),
+            Err(mpsc::error::TrySendError::Full(())) => return Some(message),
+            Err(mpsc::error::TrySendError::Closed(())) => {}
         }
+        None
     }
 
     /// Returns `None` if the federation has ended.

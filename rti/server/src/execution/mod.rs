@@ -47,8 +47,6 @@ use crate::{
 /// The cause of callbacks that no federate's call has caused.
 const NO_ONE: FederateHandle = FederateHandle::from_raw(0);
 const TICK: Duration = Duration::from_millis(250);
-/// Messages handled between two flushes. More make fuller batches; fewer, earlier ones.
-const MESSAGES_PER_TURN: usize = 32;
 
 pub enum Lifetime {
     UntilDestroyed,
@@ -147,7 +145,7 @@ impl Execution {
             }
             let ticked = tokio::select! {
                 () = &mut alarm, if due.is_some() => false,
-                _ = messages.recv_many(&mut turn, MESSAGES_PER_TURN) => false,
+                _ = messages.recv_many(&mut turn, mailbox::CAPACITY) => false,
                 _ = ticks.tick() => true,
                 () = yield_now(), if self.has_interrupted_streams() => false,
             };

@@ -4,7 +4,7 @@ use std::{mem, slice, sync::Arc};
 
 use bytes::Bytes;
 use muster_proto::{
-    batch,
+    shortcut,
     v1::{Callback, Order, Origin, Role, Stamp, callback::Kind},
 };
 
@@ -58,7 +58,7 @@ impl<'a> Item<'a> {
         let for_observers = Treatment::of(&kind, Role::Observer);
         let callback = Callback { kind: Some(kind) };
         scratch.clear();
-        let cost = batch::put_item(scratch, &callback);
+        let cost = shortcut::put_callback(scratch, &callback);
         let storage = match cost {
             ..SHARED_FROM_BYTES => Storage::Scratch(scratch),
             _ => Storage::Shared(budget.hold(mem::take(scratch))),

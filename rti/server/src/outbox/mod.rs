@@ -27,12 +27,15 @@ use self::{backlog::Backlog, item::Numbering, ordered::Departure};
 
 /// A batch takes no further callback once it is this long.
 const BATCH_BYTES: usize = 128 << 10;
+/// About what a batch's flow takes.
+const FLOW_BYTES: usize = 32;
 
 pub struct Outbox {
     role: Role,
     /// The next batch, and what its callbacks cost.
     ready: Vec<u8>,
     ready_cost: u64,
+    last_batch_bytes: usize,
     backlog: Backlog,
     /// The number of the last numbered callback that went into a batch.
     through: u64,
@@ -56,6 +59,7 @@ impl Outbox {
             role,
             ready: Vec::new(),
             ready_cost: 0,
+            last_batch_bytes: 0,
             backlog: Backlog::new(federate, role, backlog_limit),
             through: 0,
             // The first callback is free.
@@ -78,6 +82,10 @@ impl Outbox {
         if item.shared().is_some() && self.sends_shared() {
             self.backlog.ordered.push(item, numbering);
             return numbering == Numbering::Withholding;
+        }
+        if self.ready.is_empty() {
+            // Growing step by step would copy it over and over.
+            self.ready.reserve(self.last_batch_bytes + FLOW_BYTES);
         }
         self.ready.extend_from_slice(item.framed());
         self.count_ready(&Departure::new(item.cost, numbering));
@@ -182,6 +190,7 @@ impl Outbox {
             self.backlog.promote();
         }
         let (batch, cost) = (mem::take(&mut self.ready), mem::take(&mut self.ready_cost));
+        self.last_batch_bytes = batch.len().min(BATCH_BYTES);
         if let Some(retained) = &mut self.retained {
             retained.keep(&batch, cost, self.through);
         }
