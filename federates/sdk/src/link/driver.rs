@@ -5,7 +5,7 @@ use std::{
     pin::Pin,
     sync::Arc,
     task::{Context, Poll},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use bytes::Bytes;
@@ -29,6 +29,7 @@ use crate::{
 };
 
 const HEARTBEATS_PER_SILENCE_LIMIT: u32 = 3;
+const HEARTBEAT_GROUPS: u32 = 50;
 const RETRY_PAUSE: Duration = Duration::from_millis(100);
 
 /// Joins, and leaves a task behind that serves the link until it ends.
@@ -111,7 +112,7 @@ impl Driver {
     /// Returns why the connection is over.
     async fn serve(&self, intake: &Intake) -> Exception {
         let period = self.silence / HEARTBEATS_PER_SILENCE_LIMIT;
-        let mut heartbeats = time::interval_at(Instant::now() + period, period);
+        let mut heartbeats = time::interval_at(Instant::now() + first_pause(period), period);
         heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut unanswered = 0;
         loop {
@@ -147,6 +148,14 @@ impl Driver {
             time::sleep(RETRY_PAUSE).await;
         }
     }
+}
+
+/// A little under a period, and ending on a grid of the wall clock. So the heartbeats of a crowd come
+/// in groups, and an idle server wakes a few times a second instead of once for each.
+fn first_pause(period: Duration) -> Duration {
+    let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    period
+        - Duration::from_nanos_u128(since_epoch.as_nanos() % (period / HEARTBEAT_GROUPS).as_nanos())
 }
 
 /// What one connection sends. The transport pulls it, so a batch holds all that has piled up.

@@ -51,7 +51,7 @@ impl Federation {
         let model = &self.model;
         let mut audiences = self.interaction_routes[&class].everywhere.clone();
         for extent in extents {
-            for handle in self.regions.for_subscriptions.near(extent, model) {
+            for handle in self.regions.subscriptions_near(extent, model) {
                 let other = &self.regions[handle];
                 if let Some((received_as, wanted)) =
                     self.receiving_subscription(other.creator, class)

@@ -63,9 +63,8 @@ impl Federation {
                 other.creator != mover && before.crosses(after, other.extent(), model)
             };
             if region.is_for_updates() {
-                let index = &self.regions.for_subscriptions;
-                let others =
-                    index.near(before, model).chain(index.near(after, model)).filter(crossed);
+                let near = |extent| self.regions.subscriptions_near(extent, model);
+                let others = near(before).chain(near(after)).filter(crossed);
                 let subscribers: BTreeSet<_> =
                     others.map(|other| self.regions[other].creator).collect();
                 if !subscribers.is_empty() {
@@ -75,10 +74,8 @@ impl Federation {
                 }
             }
             if region.is_for_subscriptions() {
-                let index = &self.regions.for_updates;
-                passed.extend(
-                    index.near(before, model).chain(index.near(after, model)).filter(crossed),
-                );
+                let near = |extent| self.regions.updates_near(extent, model);
+                passed.extend(near(before).chain(near(after)).filter(crossed));
             }
         }
         let passed = passed.into_iter().flat_map(|region| self.regions[region].objects()).collect();
@@ -124,7 +121,7 @@ impl Federation {
         concerned.extend(self.subscribers.above(&self.model, object.class, meets_by_default));
         for &update in object.sources().flat_map(|source| source.regions.keys()) {
             let extent = self.regions[update].extent();
-            let near = self.regions.for_subscriptions.near(extent, &self.model);
+            let near = self.regions.subscriptions_near(extent, &self.model);
             concerned.extend(near.map(|region| self.regions[region].creator));
         }
         concerned.sort_unstable();
@@ -241,7 +238,7 @@ impl Federation {
                 if regions.len() <= FEW_REGIONS {
                     regions.iter().copied().for_each(widen);
                 } else {
-                    self.regions.for_subscriptions.near(extent, &self.model).for_each(widen);
+                    self.regions.subscriptions_near(extent, &self.model).for_each(widen);
                 }
             }
         }

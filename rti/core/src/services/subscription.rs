@@ -276,7 +276,7 @@ impl Federation {
         // Inserted one by one, since collecting would first hold every repetition.
         let mut nearby = BTreeSet::new();
         for extent in extents {
-            nearby.extend(self.regions.for_updates.near(extent, &self.model));
+            nearby.extend(self.regions.updates_near(extent, &self.model));
         }
         let objects = nearby.into_iter().flat_map(|region| self.regions[region].objects());
         objects.filter(|&object| self.objects[object].class.is_a(class, &self.model)).collect()

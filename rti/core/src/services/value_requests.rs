@@ -64,7 +64,7 @@ impl Federation {
         let mut wanted = Wanted::new();
         for (&region, attributes) in regions {
             let extent = self.regions[region].extent();
-            for update in self.regions.for_updates.near(extent, &self.model) {
+            for update in self.regions.updates_near(extent, &self.model) {
                 let other = &self.regions[update];
                 for handle in other.objects() {
                     let object = &self.objects[handle];

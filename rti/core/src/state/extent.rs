@@ -54,6 +54,32 @@ impl Extent {
         self.0.iter().find(|&&(own, _)| own == dimension).map(|&(_, span)| span)
     }
 
+    pub(super) fn contains(&self, other: &Self) -> bool {
+        let mut pairs = self.0.iter().zip(&other.0).map(|(own, other)| (own.1, other.1));
+        pairs.all(|(own, other)| own.lower <= other.lower && other.upper <= own.upper)
+    }
+
+    /// Whether they overlap in each dimension that both name.
+    pub(super) fn meets(&self, other: &Self) -> bool {
+        self.0
+            .iter()
+            .all(|&(dimension, own)| other.span(dimension).is_none_or(|it| it.overlaps(own)))
+    }
+
+    /// With room for a few more steps like the one from `before`. A leap gets none, so the room
+    /// stays in proportion to the extent.
+    pub(super) fn with_headroom(&self, before: &Self) -> Self {
+        const STEPS: u64 = 4;
+        let widen = |(&(dimension, now), &(_, then)): (&(_, Span), &(_, Span))| {
+            let longest = (now.upper - now.lower).saturating_mul(2);
+            let room = |step: u64| if step <= longest { step.saturating_mul(STEPS) } else { 0 };
+            let lower = now.lower.saturating_sub(room(then.lower.saturating_sub(now.lower)));
+            let upper = now.upper.saturating_add(room(now.upper.saturating_sub(then.upper)));
+            (dimension, Span { lower, upper })
+        };
+        Self(self.0.iter().zip(&before.0).map(widen).collect())
+    }
+
     fn span_or_default(&self, model: &Model, dimension: DimensionHandle) -> Option<Span> {
         self.span(dimension).or_else(|| {
             let range = model.dimension(dimension)?.default_range()?;

@@ -5,6 +5,7 @@ use std::{
     ops::Index,
 };
 
+use muster_fom::Model;
 use muster_proto::{FederateHandle, ObjectHandle, RegionHandle};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,9 @@ pub(crate) struct Region {
     pub(crate) creator: FederateHandle,
     pub(crate) draft: Draft,
     committed: Option<Extent>,
+    /// What the indexes list it under, once it has moved. A step within it costs them nothing.
+    #[serde(skip)]
+    roomier: Option<Extent>,
     /// Those that it is associated with for updates.
     objects: BTreeSet<ObjectHandle>,
     /// At how many classes it is subscribed with.
@@ -31,6 +35,10 @@ impl Region {
 
     pub(crate) fn extent(&self) -> &Extent {
         self.committed().expect("a region is committed before it is used")
+    }
+
+    fn listed(&self) -> &Extent {
+        self.roomier.as_ref().unwrap_or_else(|| self.extent())
     }
 
     pub(crate) fn objects(&self) -> impl Iterator<Item = ObjectHandle> {
@@ -60,9 +68,9 @@ pub(crate) struct Regions {
     by_creator: BTreeMap<FederateHandle, Holdings>,
     created: u64,
     #[serde(skip)]
-    pub(crate) for_updates: RegionIndex,
+    for_updates: RegionIndex,
     #[serde(skip)]
-    pub(crate) for_subscriptions: RegionIndex,
+    for_subscriptions: RegionIndex,
 }
 
 impl Regions {
@@ -75,6 +83,24 @@ impl Regions {
         self.by_handle.iter()
     }
 
+    /// Every update region that overlaps `extent`, and perhaps some more. Their order means nothing.
+    pub(crate) fn updates_near(
+        &self,
+        extent: &Extent,
+        model: &Model,
+    ) -> impl Iterator<Item = RegionHandle> {
+        self.for_updates.near(extent, model).filter(|&it| self[it].extent().meets(extent))
+    }
+
+    /// The same for subscriptions. Neither depends on how the regions have moved, which is not saved.
+    pub(crate) fn subscriptions_near(
+        &self,
+        extent: &Extent,
+        model: &Model,
+    ) -> impl Iterator<Item = RegionHandle> {
+        self.for_subscriptions.near(extent, model).filter(|&it| self[it].extent().meets(extent))
+    }
+
     pub(crate) fn issued(&self) -> u64 {
         self.created
     }
@@ -84,10 +110,10 @@ impl Regions {
         self.created = self.created.max(issued);
         for (&handle, region) in BTreeMap::from_iter(&self.by_handle) {
             if region.is_for_updates() {
-                self.for_updates.insert(handle, region.extent());
+                self.for_updates.insert(handle, region.listed());
             }
             if region.is_for_subscriptions() {
-                self.for_subscriptions.insert(handle, region.extent());
+                self.for_subscriptions.insert(handle, region.listed());
             }
         }
     }
@@ -154,13 +180,17 @@ impl Regions {
         let spans = region.draft.iter().filter_map(|(dimension, span)| Some((dimension, span?)));
         let before = region.committed.replace(Extent(spans.collect()));
         let before = before.filter(|before| before != region.extent())?;
+        if region.roomier.as_ref().is_some_and(|it| it.contains(region.extent())) {
+            return Some(before);
+        }
+        let listed = region.roomier.replace(region.extent().with_headroom(&before));
         for (index, is_used) in [
             (&mut self.for_updates, region.is_for_updates()),
             (&mut self.for_subscriptions, region.is_for_subscriptions()),
         ] {
             if is_used {
-                index.remove(handle, &before);
-                index.insert(handle, region.extent());
+                index.remove(handle, listed.as_ref().unwrap_or(&before));
+                index.insert(handle, region.listed());
             }
         }
         Some(before)
@@ -169,7 +199,7 @@ impl Regions {
     pub(crate) fn add_object(&mut self, handle: RegionHandle, object: ObjectHandle) {
         let region = existing(&mut self.by_handle, handle);
         if !region.is_for_updates() {
-            self.for_updates.insert(handle, region.extent());
+            self.for_updates.insert(handle, region.listed());
         }
         region.objects.insert(object);
     }
@@ -178,7 +208,7 @@ impl Regions {
         let region = existing(&mut self.by_handle, handle);
         region.objects.remove(&object);
         if !region.is_for_updates() {
-            self.for_updates.remove(handle, region.extent());
+            self.for_updates.remove(handle, region.listed());
             self.drop_if_spent(handle);
         }
     }
@@ -186,7 +216,7 @@ impl Regions {
     pub(crate) fn add_subscription(&mut self, handle: RegionHandle) {
         let region = existing(&mut self.by_handle, handle);
         if !region.is_for_subscriptions() {
-            self.for_subscriptions.insert(handle, region.extent());
+            self.for_subscriptions.insert(handle, region.listed());
         }
         region.subscriptions += 1;
         self.by_creator.entry(region.creator).or_default().subscriptions += 1;
@@ -197,7 +227,7 @@ impl Regions {
         region.subscriptions -= 1;
         self.by_creator.entry(region.creator).or_default().subscriptions -= 1;
         if !region.is_for_subscriptions() {
-            self.for_subscriptions.remove(handle, region.extent());
+            self.for_subscriptions.remove(handle, region.listed());
             self.drop_if_spent(handle);
         }
     }
@@ -205,9 +235,11 @@ impl Regions {
     fn add(&mut self, creator: FederateHandle, draft: Draft, is_copy: bool) -> RegionHandle {
         self.created += 1;
         let handle = RegionHandle::from_raw(self.created);
-        let (committed, objects, subscriptions) = Default::default();
-        self.by_handle
-            .insert(handle, Region { creator, draft, committed, objects, subscriptions, is_copy });
+        let (committed, roomier, objects, subscriptions) = Default::default();
+        self.by_handle.insert(
+            handle,
+            Region { creator, draft, committed, roomier, objects, subscriptions, is_copy },
+        );
         handle
     }
 

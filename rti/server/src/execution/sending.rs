@@ -14,6 +14,7 @@ const STEPS_PER_TURN: usize = 2048;
 
 impl Execution {
     pub(super) fn flush(&mut self) {
+        self.links.begin_flush();
         while let Some(federate) = self.links.next_touched() {
             self.links.send_datagrams(federate);
             self.links.meter(federate, self.now);

@@ -39,7 +39,8 @@ impl Links {
     /// Counts time in ticks, so that a server that was suspended does not blame its federates.
     pub fn handle_tick(&mut self, tick: Duration) -> Vec<(FederateHandle, Expiry)> {
         let (silence, stall) = (self.limits.effective_silence(), self.limits.effective_stall());
-        let stalling: Vec<_> = self.links.keys().filter_map(|it| self.victim_of(*it)).collect();
+        let stalling: Vec<_> =
+            self.links.iter().filter_map(|(it, link)| self.victim_of(*it, link)).collect();
         let mut expired = Vec::new();
         for (federate, victim) in stalling {
             let Some(link) = self.links.get_mut(&federate) else { continue };
@@ -70,8 +71,8 @@ impl Links {
     }
 
     /// The name of another federate that has run out of credit because of this one.
-    fn victim_of(&self, federate: FederateHandle) -> Option<(FederateHandle, String)> {
-        let others = self.links[&federate].holds.iter().filter(|feeder| **feeder != federate);
+    fn victim_of(&self, federate: FederateHandle, link: &Link) -> Option<(FederateHandle, String)> {
+        let others = link.holds.iter().filter(|feeder| **feeder != federate);
         let victim = others.filter_map(|it| self.links.get(it)).find(|it| it.is_out_of_credit())?;
         Some((federate, victim.terms.name.clone()))
     }

@@ -191,6 +191,17 @@ impl Links {
         }
     }
 
+    /// Among a few links, the last to be touched goes first, so that what a call has caused leaves
+    /// before its reply. Among many, the one that has waited longest does.
+    pub fn begin_flush(&mut self) {
+        const FEW: usize = 8;
+        for touched in [&mut self.touched.participants, &mut self.touched.observers] {
+            if touched.len() > FEW {
+                touched.reverse();
+            }
+        }
+    }
+
     /// Participants come first.
     pub fn next_touched(&mut self) -> Option<FederateHandle> {
         self.touched.participants.pop().or_else(|| self.touched.observers.pop())
