@@ -39,7 +39,8 @@ pub struct Limits {
     /// How many federations may exist at once.
     pub federations: usize,
     /// Among how many threads federations are shared out. The runtime that serves the RTI counts as
-    /// the first, and the others are started when there are federations for them.
+    /// the first, and the others are started when there are federations for them. Those outlast
+    /// that runtime unless the RTI is shut down.
     pub threads: usize,
     /// How many connections all listeners may have together.
     pub connections: usize,

@@ -1,5 +1,5 @@
-//! Gives each federation a thread to keep to, so that several use several cores and none pays for
-//! waking another thread.
+//! Gives each federation a thread to keep to, so that several use several cores. The SDK's
+//! connections move there too, and so their messages wake no other thread.
 
 use std::{
     io,

@@ -88,6 +88,10 @@ fn init_and_account_set_an_rti_up_and_no_secret_reaches_its_log() {
     for credentials in [&admin, &token, "ann:open sesame"] {
         assert_says(status(credentials), 0, &["no federations"]);
     }
+    // Two federations at once have a thread each, and a federate that keeps waiting reads its own socket.
+    let secrets = [("MUSTER_TRUST", "certificate.pem"), ("MUSTER_CREDENTIALS", &*admin)];
+    let mut bench = folder.muster(&format!("bench isolation --scale 0.05 --rti {address}"));
+    assert_says(outcome(bench.envs(secrets)), 0, &["isolation.flood"]);
     assert_says(
         folder.run("account set eye --role participant --federation a --federation b"),
         0,

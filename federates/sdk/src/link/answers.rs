@@ -1,4 +1,4 @@
-//! What the I/O thread answers by itself, so that a busy author holds no one up.
+//! What the link answers by itself, so that a busy author holds no one up.
 
 use std::{
     mem,

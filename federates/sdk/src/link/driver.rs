@@ -113,7 +113,7 @@ impl Driver {
     async fn serve(&self, intake: &Intake) -> Exception {
         let period = self.silence / HEARTBEATS_PER_SILENCE_LIMIT;
         let mut heartbeats = time::interval_at(Instant::now() + first_pause(period), period);
-        heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        heartbeats.set_missed_tick_behavior(MissedTickBehavior::Skip);
         let mut unanswered = 0;
         loop {
             tokio::select! {

@@ -1,4 +1,4 @@
-//! The I/O thread's side of a link: batches out, batches in.
+//! The connection's side of a link: batches out, batches in.
 
 use std::{
     mem,

@@ -1,6 +1,7 @@
 //! The SDK as an author uses it.
 
 mod battle;
+mod blocking;
 mod carriage;
 mod connection;
 mod court;

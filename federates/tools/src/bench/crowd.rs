@@ -3,9 +3,7 @@
 use std::{thread, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use muster_sdk::{
-    AttributeValues, Event, Federate, Interest, ObjectHandle, Registration, fom::Source,
-};
+use muster_sdk::{AttributeValues, Event, Federate, Interest, ObjectHandle, Registration};
 use tokio::{
     runtime,
     task::JoinSet,
@@ -15,7 +13,7 @@ use tokio::{
 use super::{
     item::{Item, PAYLOAD, discover},
     payload::Payload,
-    seat::{Seat, checked},
+    seat::{Seat, checked, model},
 };
 use crate::Figure;
 
@@ -102,8 +100,9 @@ fn gather(seat: &Seat) -> Result<Vec<Member>> {
 
 impl Member {
     fn join(seat: &Seat, place: u32, count: u32) -> Result<Self> {
-        let model = (place == 0).then(|| Source::new("bench.toml", include_str!("bench.toml")));
-        let builder = Federate::builder(format!("member{place}")).rti(&seat.rti).modules(model);
+        let builder = Federate::builder(format!("member{place}"))
+            .rti(&seat.rti)
+            .modules((place == 0).then(model));
         let mut federate = builder.join(&seat.federation).wait()?;
         let (first, end) = ((place + count - REACH) % count, (place + REACH) % count + 1);
         let seen = if first < end { vec![(first, end)] } else { vec![(first, count), (0, end)] };

@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use muster_sdk::{Federate, Interaction, ParameterValues, fom::Source};
+use muster_sdk::{Federate, Interaction, ParameterValues};
 
 use super::{
     item::{Item, PAYLOAD, discover, next_payload},
     payload::Payload,
-    seat::Seat,
+    seat::{Seat, model},
 };
 use crate::Figure;
 
@@ -17,9 +17,9 @@ const PHASE: Duration = Duration::from_secs(3);
 const LAST: u32 = 1;
 
 pub fn play(seat: &mut Seat) -> Result<Federate> {
-    let (model, floods) = (Source::new("bench.toml", include_str!("bench.toml")), seat.id >= 2);
+    let floods = seat.id >= 2;
     let federation = format!("{}_{}", seat.federation, if floods { "flood" } else { "quiet" });
-    let mut federate = seat.builder().modules([model]).join(&federation).wait()?;
+    let mut federate = seat.builder().modules([model()]).join(&federation).wait()?;
     let phase = PHASE.mul_f64(seat.scale);
     if floods {
         flood(seat, &mut federate, phase)?;

@@ -19,10 +19,10 @@ use super::{
 };
 use crate::Figure;
 
-const OBJECTS: f64 = 100_000.0;
+/// So many federates own objects, and as many others subscribe. A smaller world has fewer of both.
+const PAIRS: usize = 10;
+const OBJECTS_PER_OWNER: f64 = 10_000.0;
 const OBJECTS_PER_WINDOW: usize = 100;
-/// So many federates own the objects, and as many others subscribe.
-const FEDERATES: usize = 10;
 const MOVES: f64 = 1_000_000.0;
 const MOVES_PER_CALL: usize = 100;
 
@@ -31,7 +31,7 @@ const SPACING: f64 = 100.0;
 const OBJECT_SIDE: u64 = 10;
 const WINDOW_SIDE: u64 = 438;
 /// Along each axis, in one move.
-const LONGEST_STEP: i64 = 20;
+const LONGEST_STEP: i64 = 30;
 /// Only a broken RTI keeps a watcher waiting this long.
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -40,6 +40,16 @@ struct World {
     owners: Vec<(Member, Vec<ObjectHandle>)>,
     watchers: Vec<(Member, HashSet<ObjectHandle>)>,
     advisories: u64,
+    mean_matches: f64,
+    random: fastrand::Rng,
+}
+
+#[derive(Clone, Copy)]
+enum Gait {
+    Steps,
+    StepsOneByOne,
+    /// To anywhere in the world, which no index can foresee.
+    Leaps,
 }
 
 struct Member {
@@ -57,35 +67,34 @@ struct Square {
 }
 
 pub fn play(seat: &mut Seat) -> Result<()> {
-    let (rti, federation, scale) = (&seat.rti, &seat.federation, seat.scale);
-    let objects = (OBJECTS * scale.min(1.0)) as usize;
-    let mut world = World::new(rti, &format!("{federation}_tenth"), objects / 10)?;
-    let tenth = world.run(MOVES * scale, MOVES_PER_CALL)?;
+    let (federation, moves) = (&seat.federation, MOVES * seat.scale);
+    let mut world = World::new(seat, &format!("{federation}_tenth"), PAIRS / 10)?;
+    let tenth = world.run(moves, Gait::Steps)?;
     world.leave()?;
-    let mut world = World::new(rti, federation, objects)?;
-    let (moves, advisories) = (world.run(MOVES * scale, MOVES_PER_CALL)?, world.advisories);
+    let mut world = World::new(seat, federation, PAIRS)?;
+    let whole = world.run(moves, Gait::Steps)?;
     seat.report.figures = vec![
-        Figure::new("moves", moves, "1/s"),
+        Figure::new("moves", whole, "1/s"),
+        Figure::new("advisories", world.advisories as f64, "count"),
+        Figure::new("mean_matches", world.mean_matches, "count"),
         Figure::new("moves_among_a_tenth", tenth, "1/s"),
-        Figure::new("cost_growth", tenth / moves, "ratio"),
-        Figure::new("moves_one_by_one", world.run(MOVES * scale / 2.0, 1)?, "1/s"),
-        Figure::new("advisories", advisories as f64, "count"),
-        Figure::new("mean_matches", world.check()?, "count"),
+        Figure::new("cost_growth", tenth / whole, "ratio"),
+        Figure::new("moves_one_by_one", world.run(moves / 2.0, Gait::StepsOneByOne)?, "1/s"),
+        Figure::new("leaps", world.run(moves / 5.0, Gait::Leaps)?, "1/s"),
     ];
     world.leave()
 }
 
 /// Two federations move their regions at once, and then one of them alone.
 pub fn play_on_two_cores(seat: &mut Seat) -> Result<()> {
-    let (objects, moves) = (OBJECTS / 10.0 * seat.scale.min(1.0), 2.0 * MOVES * seat.scale);
-    let federation = format!("{}_{}", seat.federation, seat.id);
-    let mut world = World::new(&seat.rti, &federation, objects as usize)?;
+    let (federation, moves) = (format!("{}_{}", seat.federation, seat.id), MOVES * seat.scale);
+    let mut world = World::new(seat, &federation, 1)?;
     seat.barrier()?;
-    let together = world.run(moves, MOVES_PER_CALL)?;
+    let together = world.run(moves, Gait::Steps)?;
     seat.barrier()?;
     seat.report.figures.push(Figure::new(format!("moves_of_{}", seat.id), together, "1/s"));
     if seat.id == 0 {
-        let alone = world.run(moves, MOVES_PER_CALL)?;
+        let alone = world.run(moves, Gait::Steps)?;
         seat.report.figures.push(Figure::new("moves_alone", alone, "1/s"));
     }
     seat.barrier()?;
@@ -93,65 +102,66 @@ pub fn play_on_two_cores(seat: &mut Seat) -> Result<()> {
 }
 
 impl World {
-    fn new(rti: &Rti, federation: &str, objects: usize) -> Result<Self> {
-        let objects_each = objects.div_ceil(FEDERATES).max(1);
-        let side = (((objects_each * FEDERATES) as f64).sqrt() * SPACING).max(1000.0) as u64;
-        let mut world = Self { side, owners: Vec::new(), watchers: Vec::new(), advisories: 0 };
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..FEDERATES {
+    fn new(seat: &Seat, federation: &str, pairs: usize) -> Result<Self> {
+        let objects_each = (OBJECTS_PER_OWNER * seat.scale.min(1.0)).ceil() as usize;
+        let side = (((objects_each * pairs) as f64).sqrt() * SPACING).max(1000.0) as u64;
+        let (mut owners, mut watchers, mut random) =
+            (Vec::new(), Vec::new(), fastrand::Rng::with_seed(1));
+        for _ in 0..pairs {
             let squares = (0..objects_each).map(|_| Square::any(OBJECT_SIDE, side, &mut random));
-            let mut owner = Member::join(rti, federation, squares.collect())?;
+            let mut owner = Member::join(&seat.rti, federation, squares.collect())?;
             let objects = owner.register()?;
-            world.owners.push((owner, objects));
+            owners.push((owner, objects));
         }
-        for _ in 0..FEDERATES {
+        for _ in 0..pairs {
             let windows = (0..objects_each.div_ceil(OBJECTS_PER_WINDOW))
                 .map(|_| Square::any(WINDOW_SIDE, side, &mut random));
-            let mut watcher = Member::join(rti, federation, windows.collect())?;
+            let mut watcher = Member::join(&seat.rti, federation, windows.collect())?;
             let interest = Interest::within(watcher.squares.iter().map(|it| it.0));
             watcher.federate.set_switch(Switch::AttributeScopeAdvisory, true).wait()?;
             watcher.federate.subscribe_with(PAYLOAD, interest).wait()?;
-            world.watchers.push((watcher, HashSet::new()));
+            watchers.push((watcher, HashSet::new()));
         }
-        world.check()?;
-        Ok(world)
+        let mut world = Self { side, owners, watchers, advisories: 0, mean_matches: 0.0, random };
+        world.run(1.0, Gait::Steps).map(|_| world)
     }
 
     /// Moves every region in turn, at least `moves` in all. Returns how many it moved in a second.
-    fn run(&mut self, moves: f64, per_call: usize) -> Result<f64> {
+    fn run(&mut self, moves: f64, gait: Gait) -> Result<f64> {
         let (start, mut made) = (Instant::now(), 0);
         self.advisories = 0;
         while (made as f64) < moves {
-            let mut calls = Vec::new();
-            for ((owner, _), (watcher, _)) in self.owners.iter_mut().zip(&mut self.watchers) {
-                for member in [owner, watcher] {
-                    member.step(self.side, per_call, &mut calls);
+            for ((owner, _), (watcher, in_scope)) in self.owners.iter_mut().zip(&mut self.watchers)
+            {
+                let mut calls = Vec::new();
+                for member in [owner, &mut *watcher] {
+                    calls.extend(member.move_all(self.side, gait, &mut self.random));
                     made += member.squares.len();
                 }
-            }
-            calls.into_iter().try_for_each(Pending::wait)?;
-            for (watcher, in_scope) in &mut self.watchers {
-                watcher.federate.flush().wait()?;
+                calls.into_iter().try_for_each(Pending::wait)?;
                 for event in watcher.federate.poll() {
                     self.advisories += follow(in_scope, event)?;
                 }
             }
         }
-        let rate = made as f64 / start.elapsed().as_secs_f64();
-        self.check().map(|_| rate)
+        let moving = start.elapsed();
+        Ok(made as f64 / (moving + self.check()?).as_secs_f64())
     }
 
     fn leave(self) -> Result<()> {
-        let mut members =
-            self.watchers.into_iter().map(|it| it.0).chain(self.owners.into_iter().map(|it| it.0));
+        let owners = self.owners.into_iter().map(|it| it.0);
+        let mut members = self.watchers.into_iter().map(|it| it.0).chain(owners);
         Ok(members.try_for_each(|mut it| it.federate.resign().wait())?)
     }
 
-    /// Holds what each watcher has been told against a test of every pair. Returns how many objects
-    /// a window overlaps, on average.
-    fn check(&mut self) -> Result<f64> {
-        let (mut matches, mut windows) = (0, 0);
-        for (watcher, in_scope) in &mut self.watchers {
+    /// Holds what each watcher has been told against a test of every pair. Returns how long the last
+    /// advisories took to come.
+    fn check(&mut self) -> Result<Duration> {
+        let (mut matches, mut windows, mut dues) = (0, 0, Vec::new());
+        let start = Instant::now();
+        self.watchers.iter_mut().try_for_each(|it| it.0.federate.flush().wait())?;
+        let flushing = start.elapsed();
+        for (watcher, _) in &self.watchers {
             let mut due = HashSet::new();
             for (owner, objects) in &self.owners {
                 for ((_, square), object) in owner.squares.iter().zip(objects) {
@@ -161,12 +171,24 @@ impl World {
                 }
             }
             windows += watcher.squares.len();
-            while *in_scope != due {
-                let event = watcher.federate.wait_for(PATIENCE)?;
-                follow(in_scope, event.context("the wrong objects are in a watcher's scope")?)?;
+            dues.push(due);
+        }
+        self.mean_matches = matches as f64 / windows as f64;
+        let start = Instant::now();
+        for ((watcher, in_scope), due) in self.watchers.iter_mut().zip(dues) {
+            let mut events = watcher.federate.poll();
+            loop {
+                for event in events {
+                    self.advisories += follow(in_scope, event)?;
+                }
+                if *in_scope == due {
+                    break;
+                }
+                let late = watcher.federate.wait_for(PATIENCE)?;
+                events = vec![late.context("the wrong objects are in a watcher's scope")?];
             }
         }
-        Ok(matches as f64 / windows as f64)
+        Ok(flushing + start.elapsed())
     }
 }
 
@@ -200,13 +222,18 @@ impl Member {
         Ok(calls.into_iter().map(Pending::wait).collect::<Result<_, _>>()?)
     }
 
-    fn step(&mut self, world: u64, per_call: usize, calls: &mut Vec<Pending<()>>) {
-        for squares in self.squares.chunks_mut(per_call) {
-            calls.push(self.federate.move_regions(squares.iter_mut().map(|(region, square)| {
-                square.advance(world);
+    fn move_all(&mut self, world: u64, gait: Gait, random: &mut fastrand::Rng) -> Vec<Pending<()>> {
+        let per_call = if matches!(gait, Gait::StepsOneByOne) { 1 } else { MOVES_PER_CALL };
+        let calls = self.squares.chunks_mut(per_call).map(|squares| {
+            self.federate.move_regions(squares.iter_mut().map(|(region, square)| {
+                match gait {
+                    Gait::Steps | Gait::StepsOneByOne => square.advance(world),
+                    Gait::Leaps => *square = Square::any(square.side, world, random),
+                }
                 (*region, square.ranges(self.axes))
-            })));
-        }
+            }))
+        });
+        calls.collect()
     }
 }
 

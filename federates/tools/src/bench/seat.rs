@@ -106,11 +106,10 @@ impl Seat {
     }
 
     pub fn join_as(&self, role: Role) -> Result<Federate> {
-        let model = Source::new("bench.toml", include_str!("bench.toml"));
         Ok(self
             .builder()
             .role(role)
-            .modules((self.id == 0).then_some(model))
+            .modules((self.id == 0).then(model))
             .join(&self.federation)
             .wait()?)
     }
@@ -142,6 +141,10 @@ impl Seat {
         }
         Ok(())
     }
+}
+
+pub fn model() -> Source {
+    Source::new("bench.toml", include_str!("bench.toml"))
 }
 
 pub fn name_of(id: usize) -> String {

@@ -6,11 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join_all;
 use muster_sdk::{
     AttributeValues, Event, Interaction, Interest, ParameterValues, Registration, Role, Rti,
-    fom::Source,
 };
 use tokio::time::{interval, sleep, timeout};
 
@@ -18,12 +17,14 @@ use super::{
     item::{Item, PAYLOAD},
     payload::Payload,
     process::Process,
-    seat::{Orders, Seat, Signal},
+    seat::{Orders, Seat, Signal, model},
 };
 use crate::Figure;
 
 pub const LENGTH: Duration = Duration::from_secs(30 * 60);
 const SEATS: usize = 8;
+/// In so many of them, each federate makes a federation of its own, which ends with it.
+const LONE_SEATS: usize = 2;
 const OBJECTS_EACH: usize = 50;
 const FRAME: Duration = Duration::from_millis(50);
 const STAY_MILLIS: std::ops::Range<u64> = 1_000..5_000;
@@ -45,11 +46,11 @@ pub async fn figures(
     server: Option<&Process>,
 ) -> Result<Vec<Figure>> {
     let (rti, length) = (Rti::at(&orders.rti), LENGTH.mul_f64(orders.scale));
-    let model = Source::new("bench.toml", include_str!("bench.toml"));
-    rti.create_federation(&orders.federation, &[model]).await?;
+    rti.create_federation(&orders.federation, &[model()]).await?;
     let seats = try_join_all((0..SEATS).map(|seat| keep_filled(program, &orders, seat, length)));
-    let (tallies, mebibytes) = tokio::join!(seats, sample(server, length));
-    let (tallies, objects_left) = (tallies?, await_no_federates(&rti, &orders.federation).await?);
+    let (tallies, mebibytes) = tokio::try_join!(seats, async { Ok(sample(server, length).await) })?;
+    let objects_left = await_no_federates(&rti, &orders.federation).await?;
+    ensure!(objects_left == 0, "{objects_left} objects have outlasted all federates");
     rti.destroy_federation(&orders.federation).await?;
 
     let count = |name, of: fn(&Tally) -> u64| {
@@ -60,7 +61,6 @@ pub async fn figures(
         count("killed", |it| it.killed),
         count("reflections", |it| it.reflections),
         count("handovers", |it| it.handovers),
-        Figure::new("objects_left", objects_left as f64, "count"),
     ];
     figures.extend(mebibytes.chunks(SAMPLES / 6).zip(1..).map(|(samples, sixth)| {
         let mean = samples.iter().sum::<f64>() / samples.len() as f64;
@@ -79,7 +79,8 @@ async fn keep_filled(
     let mut random = fastrand::Rng::with_seed(seat as u64);
     for id in (seat..).step_by(SEATS).take_while(|_| begun.elapsed() < length) {
         let mut federate = Orders { id, ..orders.clone() }.start(program).await?;
-        let doom = random.bool().then(|| Duration::from_millis(random.u64(..STAY_MILLIS.start)));
+        let doom =
+            random.bool().then(|| Duration::from_millis(random.u64(100..STAY_MILLIS.end / 2)));
         match timeout(doom.unwrap_or(Duration::MAX), federate.read_line()).await {
             Err(_) => tally.killed += 1,
             Ok(line) => {
@@ -122,7 +123,9 @@ pub fn play(seat: &mut Seat) -> Result<()> {
     let role = if random.u8(..5) == 0 { Role::Observer } else { Role::Participant };
     let grace = if random.u8(..3) == 0 { GRACE } else { Duration::ZERO };
     let stay = Duration::from_millis(random.u64(STAY_MILLIS));
-    let mut federate = seat.builder().role(role).grace(grace).join(&seat.federation).wait()?;
+    let lone = (seat.id % SEATS < LONE_SEATS).then(|| format!("{}_{}", seat.federation, seat.id));
+    let builder = seat.builder().role(role).grace(grace).modules([model()]);
+    let mut federate = builder.join(lone.as_ref().unwrap_or(&seat.federation)).wait()?;
     let (item, ping) = (Item::of(&federate)?, federate.model().find_interaction_class("Ping")?);
     let mut cells = |width: u64| {
         let first = random.u64(..=1000 - width);

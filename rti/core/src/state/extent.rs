@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 
 use crate::lineage::Class;
 
+const HEADROOM_STEPS: u64 = 4;
+
 /// From `lower` up to, but without, `upper`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Span {
@@ -16,6 +18,10 @@ pub(crate) struct Span {
 
 impl Span {
     pub(super) const ALL: Self = Self { lower: 0, upper: u64::MAX };
+
+    fn width(self) -> u64 {
+        self.upper - self.lower
+    }
 
     pub(super) fn overlaps(self, other: Self) -> bool {
         self.lower < other.upper && other.lower < self.upper
@@ -54,9 +60,12 @@ impl Extent {
         self.0.iter().find(|&&(own, _)| own == dimension).map(|&(_, span)| span)
     }
 
-    pub(super) fn contains(&self, other: &Self) -> bool {
-        let mut pairs = self.0.iter().zip(&other.0).map(|(own, other)| (own.1, other.1));
-        pairs.all(|(own, other)| own.lower <= other.lower && other.upper <= own.upper)
+    /// Whether `other` lies within this, and has not shrunk to a speck in it.
+    pub(super) fn is_fit_room_for(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(&(_, own), &(_, other))| {
+            let is_snug = own.width() / (1 + 4 * HEADROOM_STEPS) <= other.width();
+            own.lower <= other.lower && other.upper <= own.upper && is_snug
+        })
     }
 
     /// Whether they overlap in each dimension that both name.
@@ -69,10 +78,10 @@ impl Extent {
     /// With room for a few more steps like the one from `before`. A leap gets none, so the room
     /// stays in proportion to the extent.
     pub(super) fn with_headroom(&self, before: &Self) -> Self {
-        const STEPS: u64 = 4;
         let widen = |(&(dimension, now), &(_, then)): (&(_, Span), &(_, Span))| {
-            let longest = (now.upper - now.lower).saturating_mul(2);
-            let room = |step: u64| if step <= longest { step.saturating_mul(STEPS) } else { 0 };
+            let longest = now.width().saturating_mul(2);
+            let room =
+                |step: u64| if step <= longest { step.saturating_mul(HEADROOM_STEPS) } else { 0 };
             let lower = now.lower.saturating_sub(room(then.lower.saturating_sub(now.lower)));
             let upper = now.upper.saturating_add(room(now.upper.saturating_sub(then.upper)));
             (dimension, Span { lower, upper })
@@ -111,5 +120,26 @@ impl Extent {
             let other = other.span_or_default(model, dimension);
             other.is_some_and(|other| before.overlaps(other) != after.overlaps(other))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn extent(lower: u64, upper: u64) -> Extent {
+        Extent([(DimensionHandle::from_raw(1), Span { lower, upper })].into_iter().collect())
+    }
+
+    #[test]
+    fn headroom_lies_ahead_of_a_step_and_does_not_outlast_a_shrinking() {
+        let ahead = extent(105, 115).with_headroom(&extent(100, 110));
+        assert_eq!(ahead, extent(105, 135));
+        assert!(
+            ahead.is_fit_room_for(&extent(125, 135)) && !ahead.is_fit_room_for(&extent(104, 114))
+        );
+        assert_eq!(extent(3, 13).with_headroom(&extent(8, 18)), extent(0, 13));
+        assert_eq!(extent(500, 510).with_headroom(&extent(100, 110)), extent(500, 510));
+        assert!(!extent(0, u64::MAX).is_fit_room_for(&extent(100, 110)));
     }
 }

@@ -180,7 +180,7 @@ impl Regions {
         let spans = region.draft.iter().filter_map(|(dimension, span)| Some((dimension, span?)));
         let before = region.committed.replace(Extent(spans.collect()));
         let before = before.filter(|before| before != region.extent())?;
-        if region.roomier.as_ref().is_some_and(|it| it.contains(region.extent())) {
+        if region.roomier.as_ref().is_some_and(|it| it.is_fit_room_for(region.extent())) {
             return Some(before);
         }
         let listed = region.roomier.replace(region.extent().with_headroom(&before));

@@ -13,7 +13,7 @@ use muster_proto::{
 use muster_rti_core::{Finding, Input, Principal, Question, View};
 use tokio::{
     runtime::Handle,
-    sync::{mpsc, oneshot},
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
 };
 
 use crate::{
@@ -24,9 +24,9 @@ use crate::{
 /// The federation's task never waits, so a full mailbox delays a reader only while it computes.
 /// A turn takes all that waits. So the busier the server is with writing, the more each write carries.
 pub const CAPACITY: usize = 1024;
-/// A batch longer than this waits until so few messages are ahead of it, which bounds the memory.
+/// Few of them may be batches longer than this, which bounds the memory and the length of a turn.
 const SMALL_BYTES: usize = 16 << 10;
-const MOST_LARGE: usize = 64;
+const MOST_LARGE: usize = 32;
 
 pub type Answer = oneshot::Sender<Result<(), Exception>>;
 
@@ -76,15 +76,8 @@ pub enum Message {
     Panic,
 }
 
-impl Message {
-    /// How many places have to be free before it takes one.
-    fn room(&self) -> usize {
-        match self {
-            Self::Batch(_, parts) if parts.remaining() > SMALL_BYTES => CAPACITY - MOST_LARGE + 1,
-            _ => 1,
-        }
-    }
-}
+/// A large batch holds its place until it has been handled.
+pub type Letter = (Message, Option<OwnedSemaphorePermit>);
 
 pub struct Joining {
     pub request: Box<JoinFederationExecution>,
@@ -102,34 +95,46 @@ pub enum Admission {
 }
 
 #[derive(Clone)]
-pub struct Mailbox(mpsc::Sender<Message>, Option<Handle>);
+pub struct Mailbox {
+    letters: mpsc::Sender<Letter>,
+    large_places: Arc<Semaphore>,
+    runtime: Option<Handle>,
+}
+
+impl Message {
+    fn is_large(&self) -> bool {
+        matches!(self, Self::Batch(_, parts) if parts.remaining() > SMALL_BYTES)
+    }
+}
 
 impl Mailbox {
-    pub fn new(runtime: Option<Handle>) -> (Self, mpsc::Receiver<Message>) {
-        let (sender, receiver) = mpsc::channel(CAPACITY);
-        (Self(sender, runtime), receiver)
+    pub fn new(runtime: Option<Handle>) -> (Self, mpsc::Receiver<Letter>) {
+        let (letters, receiver) = mpsc::channel(CAPACITY);
+        (Self { letters, large_places: Arc::new(Semaphore::new(MOST_LARGE)), runtime }, receiver)
     }
 
     /// Where the federation's task runs, unless that is where the RTI is served.
     pub fn runtime(&self) -> Option<&Handle> {
-        self.1.as_ref()
+        self.runtime.as_ref()
     }
 
     /// A federation that has ended needs no telling.
     pub async fn post(&self, message: Message) {
-        if let Ok(mut places) = self.0.reserve_many(message.room()).await {
-            places.next().expect("it has reserved one").send(message);
-        }
+        let place = match message.is_large() {
+            true => self.large_places.clone().acquire_owned().await.ok(),
+            false => None,
+        };
+        let _ = self.letters.send((message, place)).await;
     }
 
     /// Gives the message back if the mailbox is full.
     pub fn try_post(&self, message: Message) -> Option<Message> {
-        match self.0.try_reserve_many(message.room()) {
-            Ok(mut places) => places.next().expect("it has reserved one").send(message),
-            Err(mpsc::error::TrySendError::Full(())) => return Some(message),
-            Err(mpsc::error::TrySendError::Closed(())) => {}
+        let place = message.is_large().then(|| self.large_places.clone().try_acquire_owned());
+        let Ok(place) = place.transpose() else { return Some(message) };
+        match self.letters.try_send((message, place)) {
+            Err(mpsc::error::TrySendError::Full((message, _))) => Some(message),
+            _ => None,
         }
-        None
     }
 
     /// Returns `None` if the federation has ended.
@@ -141,11 +146,11 @@ impl Mailbox {
 
     /// Returns `None` only if the federation's task failed while it held the joiner.
     pub async fn join(&self, joining: Box<Joining>) -> Option<Admission> {
-        let Ok(slot) = self.0.reserve().await else {
+        let Ok(slot) = self.letters.reserve().await else {
             return Some(Admission::StartOver(joining.opening));
         };
         let (answer, answered) = oneshot::channel();
-        slot.send(Message::Join(joining, answer));
+        slot.send((Message::Join(joining, answer), None));
         answered.await.ok()
     }
 }

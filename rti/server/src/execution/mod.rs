@@ -36,7 +36,7 @@ use tracing::{error, info};
 use uuid::Uuid;
 
 pub use self::mailbox::{Admission, Answer, Joining, Mailbox, Message};
-use self::{long_waits::LongWaits, storing::Storing};
+use self::{long_waits::LongWaits, mailbox::Letter, storing::Storing};
 use crate::{
     connection::Origin,
     directory::{Directory, some_of},
@@ -46,6 +46,7 @@ use crate::{
 
 /// The cause of callbacks that no federate's call has caused.
 const NO_ONE: FederateHandle = FederateHandle::from_raw(0);
+const LONG_TURN: Duration = Duration::from_millis(1);
 const TICK: Duration = Duration::from_millis(250);
 
 pub enum Lifetime {
@@ -132,7 +133,7 @@ impl Execution {
         mailbox
     }
 
-    async fn run(mut self, mut messages: mpsc::Receiver<Message>) {
+    async fn run(mut self, mut messages: mpsc::Receiver<Letter>) {
         info!(federation = self.name, "created");
         let mut ticks = time::interval_at(self.started + TICK, TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -156,9 +157,13 @@ impl Execution {
                     "a fault in the RTI ended the federation",
                 ));
             }
+            // Other threads can keep the mailbox full, and tokio would allow a hundred such turns in a row.
+            if self.started.elapsed() > self.now + LONG_TURN && !messages.is_empty() {
+                yield_now().await;
+            }
         }
         messages.close();
-        while let Some(message) = messages.recv().await {
+        while let Some((message, _)) = messages.recv().await {
             self.handle(message);
         }
     }
@@ -167,11 +172,11 @@ impl Execution {
         self.federation.next_timer().into_iter().chain(self.links.next_timer()).min()
     }
 
-    fn take_turn(&mut self, messages: &mut Vec<Message>, ticked: bool) {
+    fn take_turn(&mut self, messages: &mut Vec<Letter>, ticked: bool) {
         self.now = self.started.elapsed();
         self.take_up_interrupted_streams();
         self.links.handle_timer(self.now);
-        for message in messages.drain(..) {
+        for (message, _place) in messages.drain(..) {
             self.handle(message);
         }
         if self.federation.next_timer().is_some_and(|due| due <= self.now) {
