@@ -95,14 +95,23 @@ impl AttributeSet {
 
     fn masked(&self, mask_at: impl Fn(u32) -> u32) -> Self {
         let mask = |block: &Block| Block { bits: block.bits & mask_at(block.index), ..*block };
-        Self { blocks: self.blocks.iter().map(mask).filter(|block| block.bits != 0).collect() }
+        let blocks = match &self.blocks[..] {
+            // Nearly all sets are so, and collecting would cost more than the rest.
+            [] => SmallVec::new(),
+            [only] => {
+                let block = mask(only);
+                SmallVec::from_buf_and_len([block; 3], usize::from(block.bits != 0))
+            }
+            blocks => blocks.iter().map(mask).filter(|block| block.bits != 0).collect(),
+        };
+        Self { blocks }
     }
 }
 
-/// A derived one would copy the blocks singly.
+/// A derived one would lack the short way of `masked`.
 impl Clone for AttributeSet {
     fn clone(&self) -> Self {
-        Self { blocks: SmallVec::from_slice(&self.blocks) }
+        self.masked(|_| u32::MAX)
     }
 }
 

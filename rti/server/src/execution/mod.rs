@@ -267,10 +267,12 @@ impl Execution {
         self.stream_to_newly_owed();
     }
 
-    fn deliver_callbacks(&mut self, cause: Cause) {
-        let mut was_restored = false;
+    /// Returns how many there were.
+    fn deliver_callbacks(&mut self, cause: Cause) -> usize {
+        let (mut count, mut was_restored) = (0, false);
         let decoder = self.links.has_json_links().then(|| self.federation.model().clone());
         while let Some(Delivery { to, callback }) = self.federation.poll_delivery() {
+            count += 1;
             let restores = matches!(callback, Kind::FederationRestored(_));
             if let Kind::FederateResigned(resigned) = &callback {
                 let (to, reason) = (to.to_vec(), resigned.reason.clone());
@@ -288,6 +290,7 @@ impl Execution {
         }
         self.serve_storage();
         self.answer_operator();
+        count
     }
 
     /// For an input of the RTI's own, which the core has no ground to refuse.

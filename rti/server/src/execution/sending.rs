@@ -9,8 +9,9 @@ use super::{Execution, Mailbox, Message};
 use crate::{connection::Origin, links::Cause};
 
 /// Room alone would not bound a turn: a step may yield nothing, and a connection on another thread
-/// may take batches as fast as they come.
-const STEPS_PER_TURN: usize = 2048;
+/// may take batches as fast as they come. A step counts once for each callback, so the first
+/// discoveries are written, and read, while the rest are made.
+const STEPS_PER_TURN: usize = 1024;
 
 impl Execution {
     pub(super) fn flush(&mut self) {
@@ -34,12 +35,12 @@ impl Execution {
     }
 
     pub(super) fn has_interrupted_streams(&self) -> bool {
-        self.streamed.values().any(|steps| *steps == STEPS_PER_TURN)
+        self.streamed.values().any(|steps| *steps >= STEPS_PER_TURN)
     }
 
     pub(super) fn take_up_interrupted_streams(&mut self) {
         for (federate, steps) in self.streamed.drain() {
-            if steps == STEPS_PER_TURN {
+            if steps >= STEPS_PER_TURN {
                 self.links.touch(federate);
             }
         }
@@ -49,12 +50,12 @@ impl Execution {
     fn stream_to(&mut self, federate: FederateHandle) {
         while self.federation.has_more_for(federate)
             && self.links.get_mut(federate).is_some_and(|link| link.outbox.make_room())
-            && let steps @ ..STEPS_PER_TURN = self.streamed.entry(federate).or_default()
+            && self.streamed.get(&federate).is_none_or(|steps| *steps < STEPS_PER_TURN)
         {
-            *steps += 1;
             let input = Input::Continue { federate };
             self.federation.handle(input, self.now).expect("the core has more for it");
-            self.deliver_callbacks(Cause::of(federate));
+            let callbacks = self.deliver_callbacks(Cause::of(federate));
+            *self.streamed.entry(federate).or_default() += callbacks.max(1);
         }
     }
 
