@@ -58,6 +58,7 @@ impl Parts {
     }
 
     /// The next part if it is an item, without the cost of sharing the batch. It may miss one.
+    #[inline]
     pub fn peek_item(&self) -> Option<(&[u8], usize)> {
         let mut rest = self.0.strip_prefix(&[(ITEM_FIELD as u8) << 3 | 2])?;
         let size = usize::try_from(decode_varint(&mut rest).ok()?).ok()?;
@@ -97,7 +98,17 @@ impl Parts {
 impl Iterator for Parts {
     type Item = Result<Part, Exception>;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
+        let Some((item, length)) = self.peek_item() else { return self.next_of_any_kind() };
+        let size = item.len();
+        self.pass(length - size);
+        Some(Ok(Part::Item(self.0.split_to(size))))
+    }
+}
+
+impl Parts {
+    fn next_of_any_kind(&mut self) -> Option<Result<Part, Exception>> {
         while !self.0.is_empty() {
             match self.read_field() {
                 Ok(Some(part)) => return Some(Ok(part)),

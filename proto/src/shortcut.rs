@@ -2,6 +2,7 @@
 //!
 //! prost spends a third of an update's time on sizing nested messages again and again, and on
 //! counting references to the batch. These give the same bytes and values, and leave the rest to it.
+//! Reading is inlined throughout, since a message that is returned has to be copied at each level.
 
 use bytes::Bytes;
 use prost::{
@@ -40,44 +41,56 @@ pub fn put_callback(batch: &mut Vec<u8>, callback: &Callback) -> usize {
 }
 
 /// Decodes an item of a `CallBatch`.
+#[inline(always)]
 pub fn read_call(item: &Bytes) -> Result<Call, DecodeError> {
-    let plain = || {
-        let mut call = Fields { item, rest: item };
-        let (number, mut it) = (call.number(1)?, call.last_message(2)?);
-        let update = UpdateAttributeValues {
-            object: it.number(1)?,
-            values: it.values(2)?,
-            tag: it.bytes(3)?,
-            sequence: it.number(4)?,
-            time: None,
-        };
-        let service = Some(Service::UpdateAttributeValues(update));
-        it.rest.is_empty().then_some(Call { number, service })
+    match plain_call(item) {
+        Some(call) => Ok(call),
+        None => Call::decode(item.clone()),
+    }
+}
+
+#[inline(always)]
+fn plain_call(item: &Bytes) -> Option<Call> {
+    let mut call = Fields { item, rest: item };
+    let (number, mut it) = (call.number(1)?, call.last_message(2)?);
+    let update = UpdateAttributeValues {
+        object: it.number(1)?,
+        values: it.values(2)?,
+        tag: it.bytes(3)?,
+        sequence: it.number(4)?,
+        time: None,
     };
-    plain().map_or_else(|| Call::decode(item.clone()), Ok)
+    it.rest
+        .is_empty()
+        .then(|| Call { number, service: Some(Service::UpdateAttributeValues(update)) })
 }
 
 /// Decodes an item of a `CallbackBatch`.
+#[inline(always)]
 pub fn read_callback(item: &Bytes) -> Result<Callback, DecodeError> {
-    let plain = || {
-        let mut it = Fields { item, rest: item }.last_message(2)?;
-        let reflection = ReflectAttributeValues {
-            object: it.number(1)?,
-            values: it.values(2)?,
-            tag: it.bytes(3)?,
-            producer: it.number(4)? as u32,
-            transportation: it.number(5)? as u32,
-            best_effort: it.number(6)? != 0,
-            epoch: it.number(7)?,
-            sequence: it.number(8)?,
-            origin: it.number(9)? as i32,
-            stamp: None,
-            regions: None,
-        };
-        let kind = Some(Kind::ReflectAttributeValues(reflection));
-        it.rest.is_empty().then_some(Callback { kind })
+    match plain_callback(item) {
+        Some(callback) => Ok(callback),
+        None => Callback::decode(item.clone()),
+    }
+}
+
+#[inline(always)]
+fn plain_callback(item: &Bytes) -> Option<Callback> {
+    let mut it = Fields { item, rest: item }.last_message(2)?;
+    let reflection = ReflectAttributeValues {
+        object: it.number(1)?,
+        values: it.values(2)?,
+        tag: it.bytes(3)?,
+        producer: it.number(4)? as u32,
+        transportation: it.number(5)? as u32,
+        best_effort: it.number(6)? != 0,
+        epoch: it.number(7)?,
+        sequence: it.number(8)?,
+        origin: it.number(9)? as i32,
+        stamp: None,
+        regions: None,
     };
-    plain().map_or_else(|| Callback::decode(item.clone()), Ok)
+    it.rest.is_empty().then(|| Callback { kind: Some(Kind::ReflectAttributeValues(reflection)) })
 }
 
 /// Both messages are field 2 of their item, and only a call has a `number`.
@@ -166,6 +179,7 @@ trait Out: Sized {
         self.key_and_varint(field << 3 | NESTED, size as u64);
     }
 
+    #[inline(always)]
     fn bytes(&mut self, field: u8, bytes: &[u8]) {
         if !bytes.is_empty() {
             self.begin(field, bytes.len());
@@ -192,7 +206,7 @@ impl Out for usize {
 }
 
 impl Out for Vec<u8> {
-    #[inline]
+    #[inline(always)]
     fn key_and_varint(&mut self, key: u8, value: u64) {
         if value < 0x80 {
             self.extend_from_slice(&[key, value as u8]);
@@ -219,7 +233,7 @@ impl<'a> Fields<'a> {
     }
 
     /// 0 if the field is not next.
-    #[inline]
+    #[inline(always)]
     fn varint_after(&mut self, key: u8) -> Option<u64> {
         match self.rest {
             _ if !self.has(key) => Some(0),
@@ -228,36 +242,49 @@ impl<'a> Fields<'a> {
                 Some((*short).into())
             }
             _ => {
-                self.rest = &self.rest[1..];
-                decode_varint(&mut self.rest).ok()
+                let mut rest = &self.rest[1..];
+                let value = decode_varint(&mut rest).ok();
+                self.rest = rest;
+                value
             }
         }
     }
 
+    #[inline(always)]
     fn number(&mut self, field: u8) -> Option<u64> {
         self.varint_after(field << 3)
     }
 
+    #[inline(always)]
     fn nested(&mut self, field: u8) -> Option<Self> {
         let size = usize::try_from(self.varint_after(field << 3 | NESTED)?).ok()?;
         Some(Self { item: self.item, rest: self.rest.split_off(..size)? })
     }
 
+    #[inline(always)]
     fn last_message(&mut self, field: u8) -> Option<Self> {
         let message = self.has(field << 3 | NESTED).then(|| self.nested(field))?;
         message.filter(|_| self.rest.is_empty())
     }
 
+    #[inline(always)]
     fn bytes(&mut self, field: u8) -> Option<Bytes> {
-        Some(self.item.slice_ref(self.nested(field)?.rest))
+        match self.nested(field)?.rest {
+            [] => Some(Bytes::new()),
+            bytes => Some(self.item.slice_ref(bytes)),
+        }
     }
 
+    #[inline(always)]
     fn values(&mut self, field: u8) -> Option<Vec<Value>> {
-        let mut values = Vec::new();
+        let mut values = Vec::with_capacity(4);
         while self.has(field << 3 | NESTED) {
             let mut it = self.nested(field)?;
-            let value = Value { handle: it.number(1)? as u32, data: it.bytes(2)? };
-            values.push(it.rest.is_empty().then_some(value)?);
+            let (handle, data) = (it.number(1)? as u32, it.nested(2)?.rest);
+            if !it.rest.is_empty() {
+                return None;
+            }
+            values.push(Value { handle, data: self.item.slice_ref(data) });
         }
         Some(values)
     }

@@ -201,6 +201,7 @@ impl Link {
     }
 
     /// Checks a call's credit and number. An error ends the link.
+    #[inline(always)]
     pub fn admit(&mut self, encoded: Bytes) -> Result<Admitted, Exception> {
         if self.is_out_of_credit() {
             let details = format!("a call came after all {} bytes of credit", self.granted);
@@ -324,6 +325,7 @@ impl Link {
 }
 
 /// Fails only if not even the call's number can be read.
+#[inline(always)]
 pub fn decode(encoded: Bytes, max_bytes: usize) -> Result<Admitted, Exception> {
     let malformed =
         |error| Exception::new(MalformedMessage, format!("a call could not be read: {error}"));

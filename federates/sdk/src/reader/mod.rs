@@ -108,6 +108,7 @@ impl<M: Typing> Reader<M> {
         }
     }
 
+    #[inline(always)]
     fn next_callback(&mut self, link: &Link) -> Option<Result<Kind, DecodeError>> {
         if let Some(callback) = self.sifted.next() {
             return Some(Ok(callback));

@@ -134,6 +134,7 @@ impl Federation {
 
     /// Keeps and counts a part, and makes it a reflection. Clears `may_wait` unless those who follow
     /// the object at a rate can be given it later.
+    #[inline(always)]
     fn take_in(
         &mut self,
         part: Part,
@@ -188,6 +189,7 @@ impl Federation {
     }
 
     /// Returns whether it is left to be sent to those who follow the object at a rate.
+    #[inline(always)]
     fn reflect_part(&mut self, part: Part, sent: &AttributeSet, envelope: Envelope) -> bool {
         let (object, from, mut may_wait) = (part.object, envelope.from, true);
         let whole = self.take_in(part, envelope, &mut may_wait);

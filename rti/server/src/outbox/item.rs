@@ -53,6 +53,7 @@ enum Storage<'a> {
 }
 
 impl<'a> Item<'a> {
+    #[inline(always)]
     pub fn encode(kind: Kind, scratch: &'a mut Vec<u8>, budget: &Arc<Budget>) -> Self {
         let for_participants = Treatment::of(&kind, Role::Participant);
         let for_observers = Treatment::of(&kind, Role::Observer);
