@@ -325,7 +325,7 @@ impl Link {
 }
 
 /// Fails only if not even the call's number can be read.
-#[inline(always)]
+#[inline(always)] // Or the call is copied on its way out.
 pub fn decode(encoded: Bytes, max_bytes: usize) -> Result<Admitted, Exception> {
     let malformed =
         |error| Exception::new(MalformedMessage, format!("a call could not be read: {error}"));

@@ -1,4 +1,5 @@
-//! Keeps valid updates and sends them: the path that has to be fast.
+//! Keeps valid updates and sends them: the path that has to be fast. Its steps are inlined,
+//! since each would otherwise copy the message.
 
 use std::{collections::BTreeSet, time::Duration};
 
