@@ -35,7 +35,9 @@ impl Status {
 fn write_table(out: &mut impl Write, federation: &FederationStatus) -> io::Result<()> {
     let FederationStatus { name, federates, objects, kept_bytes, switched_off, .. } = federation;
     let (name, count) = (name.escape_debug(), federates.len());
-    writeln!(out, "{name}: {count} federates, {objects} objects, {kept_bytes} B of values")?;
+    let host = federation.host.as_ref().map(|it| format!(", on {}", it.escape_debug()));
+    let host = host.unwrap_or_default();
+    writeln!(out, "{name}: {count} federates, {objects} objects, {kept_bytes} B of values{host}")?;
     for class in switched_off {
         writeln!(out, "  {} is switched off", class.escape_debug())?;
     }

@@ -57,6 +57,11 @@ impl Parts {
         self.0.len()
     }
 
+    /// What is left of the batch.
+    pub fn into_rest(self) -> Bytes {
+        self.0
+    }
+
     /// The next part if it is an item, without the cost of sharing the batch. It may miss one.
     #[inline]
     pub fn peek_item(&self) -> Option<(&[u8], usize)> {

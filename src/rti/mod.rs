@@ -1,5 +1,6 @@
 //! `muster rti`
 
+mod cluster;
 mod fedpro;
 mod listeners;
 mod security;
@@ -19,7 +20,7 @@ use muster_sdk::DEFAULT_ADDRESS;
 use muster_tools::settings::File;
 use tokio::{runtime, sync::watch, task::JoinSet};
 
-use self::{fedpro::Fedpro, listeners::unless_taken, security::Guards};
+use self::{cluster::Cluster, fedpro::Fedpro, listeners::unless_taken, security::Guards};
 pub use self::{listeners::Listen, security::Exposure};
 use crate::{Cli, Command, check_arguments, signals};
 
@@ -47,7 +48,7 @@ pub struct Serve {
     #[arg(long, value_name = "[HOST]:PORT", conflicts_with = "no_datagrams", value_parser = advertised)]
     advertise: Option<(String, u16)>,
     /// The folder for saves and service reports, which is made if it is missing. Without it,
-    /// saves last only as long as the RTI
+    /// saves last only as long as the RTI. A cluster keeps its saves in NATS
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Pools all work on so many threads, which helps one federation with thousands of connections
@@ -91,6 +92,8 @@ pub struct Serve {
     guards: Guards,
     #[command(flatten)]
     fedpro: Fedpro,
+    #[command(flatten)]
+    cluster: Cluster,
 }
 
 /// Reads the command line again, with the options that only the file of `--config` has.
@@ -115,17 +118,23 @@ impl Serve {
                 .enable_all()
                 .build()?,
         };
-        let outcome = runtime.block_on(self.serve(rti));
+        let outcome = runtime.block_on(async {
+            let rti = self.cluster.join(rti).await?;
+            let outcome = self.serve(&rti).await;
+            // A node that cannot listen may have been given federations already.
+            rti.shut_down().await;
+            outcome
+        });
         // A merge of large modules may still be running, and no one waits for it now.
         runtime.shutdown_background();
         outcome
     }
 
-    async fn serve(&self, rti: Rti) -> Result<()> {
+    async fn serve(&self, rti: &Rti) -> Result<()> {
         let stop = signals::stop_requested()?;
-        let (grpc, fedpro) =
-            (self.grpc().await?, self.fedpro.listen(self.guards.exposure()).await?);
-        let console = self.console().await?;
+        let exposure = self.guards.exposure(rti);
+        let (grpc, fedpro) = (self.grpc(exposure).await?, self.fedpro.listen(exposure).await?);
+        let console = self.console(exposure).await?;
         ensure!(
             grpc.is_some() || !fedpro.is_empty(),
             "nothing is served; give --listen or --fedpro an address"
@@ -157,9 +166,9 @@ impl Serve {
         Ok(listeners.join_all().await.into_iter().collect::<io::Result<()>>()?)
     }
 
-    async fn grpc(&self) -> Result<Option<GrpcListener>> {
+    async fn grpc(&self, exposure: Exposure) -> Result<Option<GrpcListener>> {
         let bind = async |it: &[_]| GrpcListener::bind(it).await;
-        let listener = self.listen.bind("--listen", self.guards.exposure(), bind).await?;
+        let listener = self.listen.bind("--listen", exposure, bind).await?;
         Ok(listener.map(|it| it.with_guests(self.listen.guests)).map(|listener| {
             match &self.advertise {
                 Some((host, port)) => listener.advertising_datagrams_at(host, *port),
@@ -169,13 +178,13 @@ impl Serve {
         }))
     }
 
-    async fn console(&self) -> Result<Option<ConsoleListener>> {
+    async fn console(&self, exposure: Exposure) -> Result<Option<ConsoleListener>> {
         let Some(listen) = &self.console else {
             let address = ConsoleListener::DEFAULT_ADDRESS;
             return unless_taken(ConsoleListener::bind(address).await, address, "--console");
         };
         let bind = async |it: &[_]| ConsoleListener::bind(it).await;
-        let listener = listen.bind("--console", self.guards.exposure(), bind).await?;
+        let listener = listen.bind("--console", exposure, bind).await?;
         Ok(listener.map(|it| it.with_guests(listen.guests)))
     }
 

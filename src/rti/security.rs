@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use muster_rti_server::{Accounts, Role, Security, TlsIdentity};
+use muster_rti_server::{Accounts, Role, Rti, Security, TlsIdentity};
 use tracing::warn;
 
 #[derive(Args)]
@@ -49,10 +49,10 @@ impl Guards {
         Ok(security)
     }
 
-    pub fn exposure(&self) -> Exposure {
+    pub fn exposure(&self, rti: &Rti) -> Exposure {
         Exposure {
             has_tls: self.tls_cert.is_some(),
-            has_accounts: self.accounts.is_some(),
+            has_accounts: rti.has_accounts(),
             is_insecure: self.insecure,
         }
     }

@@ -1,6 +1,8 @@
 //! The whole system: real processes, real sockets.
 
 mod arena;
+#[cfg(unix)]
+mod cluster;
 mod commands;
 #[cfg(feature = "graphics")]
 mod desktop;

@@ -118,7 +118,7 @@ impl<M: Typing> Builder<M> {
 
     /// Rides out a broken connection: the SDK reconnects for this long, and no reliable message is
     /// lost or repeated. Calls wait meanwhile, and the others learn of a crash this much later.
-    /// The server may set a lower limit.
+    /// The server may set a lower limit. Riding out the loss of a cluster's node takes no grace.
     pub fn grace(mut self, grace: Duration) -> Self {
         self.choices.grace = grace;
         self
@@ -233,15 +233,17 @@ impl<M: Typing> Builder<M> {
                 restore_notices: true,
                 host: host_name(),
                 json_values: false,
+                fails_over: true,
             };
-            let (joined, ends) = driver::join(link.clone(), choices.rti.0, net, request).await?;
+            let (joined, offers) = driver::join(link.clone(), choices.rti.0, net, request).await?;
             let binding = read_model(&joined.model).and_then(M::bind);
             let binding = binding.inspect_err(|_| link.with(|state| state.abandon()))?;
             let time_type = TimeType::read(joined.time_type());
             let is_wanted = !choices.without_datagrams && has_express_traffic(&binding.model);
-            let way = joined.datagrams.zip(ends).filter(|_| is_wanted).map(|(offer, ends)| {
+            let can_take_datagrams = offers.borrow().is_some();
+            let way = (is_wanted && can_take_datagrams).then(|| {
                 let direct_paths = choices.direct_paths.unwrap_or(DIRECT_PATHS).into();
-                Way { ends, offer, hello: DatagramHello { secret: joined.secret, direct_paths } }
+                Way { offers, hello: DatagramHello { secret: joined.secret, direct_paths } }
             });
             let handle = FederateHandle::from_raw(joined.federate);
             let reader = Reader::new(handle, joined.name, way.is_some());

@@ -214,7 +214,7 @@ impl Answer {
             Some(Outcome::Class(class)) => Self::Class(ObjectClassHandle::from_raw(class)),
             // These answer no call of a joined federate.
             Some(Outcome::Exception(_) | Outcome::Joined(_))
-            | Some(Outcome::Federations(_) | Outcome::Explanation(_))
+            | Some(Outcome::Federations(_) | Outcome::Explanation(_) | Outcome::Resumed(_))
             | None => Self::Done,
         }
     }

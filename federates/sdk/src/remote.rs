@@ -41,6 +41,18 @@ pub struct Ends {
     pub rti: IpAddr,
 }
 
+/// How the addresses are tried in turn.
+#[derive(Clone, Copy)]
+pub struct Round {
+    /// Counted round and round.
+    pub first: usize,
+    pub patience: Duration,
+}
+
+impl Round {
+    pub const FROM_THE_FIRST: Self = Self { first: 0, patience: GREETING };
+}
+
 /// One address, ready to be dialled.
 #[derive(Clone)]
 pub struct Target {
@@ -53,19 +65,24 @@ pub struct Target {
 
 impl Remote {
     /// A failure that is an `Exception` is no sign that nothing is there, and is passed on as it is.
+    /// An answer comes with its address, and with that one's place in the list.
     pub async fn first_to_answer<T, F: Future<Output = Result<T, BoxError>>>(
         &self,
+        Round { first, patience }: Round,
         attempt: impl Fn(Target) -> F,
-    ) -> Result<(T, &str), Exception> {
+    ) -> Result<(T, &str, usize), Exception> {
         let (mut failures, mut refusal) = (Vec::new(), None);
-        for address in self.addresses.split(',').map(str::trim) {
-            match timeout(GREETING, attempt(self.target(address)?)).await {
-                Ok(Ok(answered)) => return Ok((answered, address)),
+        let mut addresses = Vec::from_iter(self.addresses.split(',').map(str::trim).enumerate());
+        let first = first % addresses.len();
+        addresses.rotate_left(first);
+        for (place, address) in addresses {
+            match timeout(patience, attempt(self.target(address)?)).await {
+                Ok(Ok(answered)) => return Ok((answered, address, place)),
                 Ok(Err(error)) => {
                     refusal = refusal.or(root_of(&*error).downcast_ref().cloned());
                     failures.push((address, root_cause(&*error)));
                 }
-                Err(_) => failures.push((address, format!("nothing came back in {GREETING:?}"))),
+                Err(_) => failures.push((address, format!("nothing came back in {patience:?}"))),
             }
         }
         Err(refusal.unwrap_or_else(|| no_rti(&failures)))

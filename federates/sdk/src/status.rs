@@ -50,6 +50,9 @@ pub struct FederationStatus {
     pub name: String,
     /// Tells it from an earlier federation of the same name.
     pub execution_id: String,
+    /// In a cluster, the node that hosts it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     /// How many objects it holds.
     pub objects: u64,
     /// What the RTI holds of their latest values.
@@ -113,6 +116,7 @@ impl FederationStatus {
         Self {
             name: status.name,
             execution_id: status.execution_id,
+            host: Some(status.host).filter(|it| !it.is_empty()),
             objects: status.objects,
             kept_bytes: status.kept_bytes,
             switched_off: status.switched_off,

@@ -21,7 +21,7 @@ use tonic::{
 use crate::{
     connection::Connection,
     gate::Gate,
-    remote::{BoxError, Ends, GREETING, Remote, Target, no_rti, root_cause},
+    remote::{BoxError, Ends, GREETING, Remote, Round, Target, no_rti, root_cause},
 };
 
 /// How long an RTI may take to merge a set of modules.
@@ -36,6 +36,8 @@ pub struct Opened {
     pub callbacks: Callbacks,
     pub ends: Option<Ends>,
     pub gate: Option<Arc<Gate>>,
+    /// Its place in the list.
+    pub address: usize,
 }
 
 #[derive(Clone)]
@@ -50,6 +52,7 @@ impl Transport {
     pub async fn open(
         &self,
         calls: impl Stream<Item = Bytes> + Send + 'static,
+        round: Round,
     ) -> Result<Opened, Exception> {
         match self {
             Self::Grpc(remote) => {
@@ -57,14 +60,15 @@ impl Transport {
                 // Nothing follows the join until it is answered, so each address can be offered it.
                 let opening = calls.next().await.unwrap_or_default();
                 let greet = |target| greet(target, opening.clone());
-                let (connection, ends, gate) = remote.first_to_answer(greet).await?.0;
+                let ((connection, ends, gate), _, address) =
+                    remote.first_to_answer(round, greet).await?;
                 let callbacks = Box::pin(connection.sending(calls));
-                Ok(Opened { callbacks, ends: Some(ends), gate: Some(gate) })
+                Ok(Opened { callbacks, ends: Some(ends), gate: Some(gate), address })
             }
             #[cfg(feature = "embedded")]
             Self::Embedded(rti) => {
                 let callbacks = Box::pin(rti.link(calls.map(Ok)).map(Ok));
-                Ok(Opened { callbacks, ends: None, gate: None })
+                Ok(Opened { callbacks, ends: None, gate: None, address: 0 })
             }
         }
     }
@@ -176,7 +180,8 @@ async fn ask<T, F: Future<Output = Result<Response<Reply>, Status>>>(
     request: T,
     call: impl FnOnce(Client, Request<T>) -> F,
 ) -> Result<Option<Outcome>, Exception> {
-    let ((client, authorization), address) = remote.first_to_answer(connect).await?;
+    let ((client, authorization), address, _) =
+        remote.first_to_answer(Round::FROM_THE_FIRST, connect).await?;
     let mut request = Request::new(request);
     if let Some(value) = authorization.and_then(|it| it.parse().ok()) {
         request.metadata_mut().insert("authorization", value);

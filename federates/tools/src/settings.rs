@@ -17,7 +17,18 @@ use toml::{
 const FORMAT: u32 = 1;
 const MOST_BYTES: u64 = 1 << 20;
 /// The options of `muster rti` that name a file or a folder.
-const PATHS: [&str; 6] = ["accounts", "config", "data", "fom-dir", "tls-cert", "tls-key"];
+const PATHS: [&str; 10] = [
+    "accounts",
+    "cluster-cert",
+    "cluster-credentials",
+    "cluster-key",
+    "cluster-trust",
+    "config",
+    "data",
+    "fom-dir",
+    "tls-cert",
+    "tls-key",
+];
 
 /// Says what is wrong with the arguments of a `muster` command.
 pub type CheckArguments<'a> = &'a dyn Fn(&[String]) -> Result<(), String>;

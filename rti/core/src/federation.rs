@@ -40,7 +40,7 @@ macro_rules! fields {
         }
 
         /// The fields that a snapshot holds. One that an earlier release lacked starts empty.
-        #[derive(Default, Deserialize)]
+        #[derive(Default, Serialize, Deserialize)]
         #[serde(default)]
         pub(crate) struct State {
             $(pub(crate) $saved: $saved_type,)*
@@ -292,10 +292,9 @@ impl Federation {
             Input::Call { from, service } => return self.call(self.seats.handle(from), service),
             Input::Lost { federate, reason } => self.lose(self.seats.handle(federate), reason),
             Input::Continue { federate } => self.continue_streaming(self.seats.handle(federate)),
-            Input::Disconnected { federate } => {
-                self.set_connected(self.seats.handle(federate), false)
-            }
-            Input::Resumed { federate } => self.set_connected(self.seats.handle(federate), true),
+            Input::Disconnected { federate } => self.disconnect(self.seats.handle(federate)),
+            Input::Resumed { federate } => self.resume(self.seats.handle(federate), true),
+            Input::Followed { federate } => self.resume(self.seats.handle(federate), false),
             Input::Datagrams { federate, endpoint } => {
                 self.set_endpoint(self.seats.handle(federate), endpoint)
             }

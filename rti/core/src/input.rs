@@ -47,6 +47,12 @@ pub enum Input {
         /// Who is back.
         federate: FederateHandle,
     },
+    /// The same, for the first time since the federation has moved to another server. It is not
+    /// sent the best-effort values that are kept here, which can be older than its own.
+    Followed {
+        /// Who is back.
+        federate: FederateHandle,
+    },
     /// A federate has begun or ceased to take datagrams.
     Datagrams {
         /// Whose connection it is.

@@ -30,6 +30,7 @@ mod management;
 mod modules;
 mod outbox;
 mod principal;
+mod replica;
 mod routing;
 mod saving;
 mod services;
@@ -43,6 +44,8 @@ pub use inspection::View;
 pub use modules::{check_management_module, merge_modules};
 pub use outbox::Delivery;
 pub use principal::Principal;
+#[doc(hidden)]
+pub use replica::VERSION;
 pub use saving::Storage;
 pub use services::{Finding, Question};
 pub use settings::Settings;

@@ -2,6 +2,7 @@
 
 use muster_fom::Model;
 use muster_proto::v1::{Switch, call::Service};
+use serde::{Deserialize, Serialize};
 
 use crate::{Result, lineage::Class};
 
@@ -10,7 +11,7 @@ use crate::{Result, lineage::Class};
 /// A class is given by its name, with as many of its superclasses as it takes to tell it from
 /// others: `"Platform.Aircraft"`. That covers every object or interaction class that fits, in
 /// later modules too, and all their subclasses.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Principal {
     name: Option<String>,
     not_to_publish: Vec<String>,

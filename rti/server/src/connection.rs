@@ -13,7 +13,7 @@ use muster_proto::{
     ExceptionKind::{NotConnected, OutOfTurn},
     FederateHandle, MAX_BATCH_BYTES,
     batch::{self, Part, Parts},
-    v1::{self, Callback, Flow, Reply, call::Service, callback::Kind},
+    v1::{self, Callback, DatagramOffer, Flow, Reply, call::Service, callback::Kind},
 };
 use tokio::{
     sync::{mpsc, oneshot},
@@ -53,6 +53,10 @@ pub struct Opening {
     pub connection: Connection,
     pub cost: u64,
     pub flow: Flow,
+    /// That of a `resume`.
+    pub attempt: u64,
+    /// Where the server that the federate has reached takes datagrams.
+    pub datagrams: Option<DatagramOffer>,
 }
 
 /// Which connection of which link a message came by.
@@ -105,7 +109,8 @@ pub async fn run(
     out: mpsc::Sender<Bytes>,
 ) {
     let mut batches = pin!(batches);
-    if let Some(relay) = Relay::open(&rti, &mut batches, out).await {
+    let first = FirstCall::await_from(&rti, &mut batches).await;
+    if let Some(relay) = Relay::open(&rti, first, out).await {
         relay.run(&mut batches).await;
     }
 }
@@ -114,18 +119,16 @@ impl Relay {
     /// If it gives nothing, the federate has been told why.
     pub async fn open(
         rti: &Rti,
-        batches: &mut (impl Stream<Item = Result<Bytes, Exception>> + Unpin),
+        first: Result<FirstCall, Exception>,
         out: mpsc::Sender<Bytes>,
     ) -> Option<Self> {
-        let silence = rti.limits().effective_silence();
-        let silent = || Exception::new(NotConnected, format!("no call came within {silence:?}"));
-        let first =
-            timeout(silence, FirstCall::read(batches)).await.unwrap_or_else(|_| Err(silent()));
         let refusal = match first {
             Ok(FirstCall { call, cost, flow, rest }) => {
                 let (connection, fenced) = Connection::new(out.clone(), Far::Federate);
                 let (id, number) = (connection.id, call.number);
-                match open(rti, call, Opening { connection, cost, flow }).await {
+                let datagrams = rti.directory.datagram_offer();
+                let opening = Opening { connection, cost, flow, attempt: 0, datagrams };
+                match open(rti, call, opening).await {
                     Ok((mailbox, federate)) => {
                         let origin = Origin { federate, connection: id };
                         return Some(Self { mailbox, origin, rest, fenced });
@@ -163,7 +166,9 @@ async fn open(
 ) -> Result<(Mailbox, FederateHandle), Exception> {
     match (call.number, call.service?) {
         (1, Service::Join(request)) => rti.join(request, opening).await,
-        (0, Service::Resume(request)) => rti.resume(&request.secret, opening).await,
+        (0, Service::Resume(request)) => {
+            rti.resume(&request.secret, Opening { attempt: request.attempt, ..opening }).await
+        }
         _ => Err(Exception::new(
             OutOfTurn,
             "a link begins with `join` as call 1, or with `resume` as call 0",
@@ -178,7 +183,7 @@ async fn next_batch(
     batches.next().await.unwrap_or_else(closed).map(Parts::of)
 }
 
-struct FirstCall {
+pub struct FirstCall {
     call: Admitted,
     cost: u64,
     flow: Flow,
@@ -187,6 +192,15 @@ struct FirstCall {
 }
 
 impl FirstCall {
+    pub async fn await_from(
+        rti: &Rti,
+        batches: &mut (impl Stream<Item = Result<Bytes, Exception>> + Unpin),
+    ) -> Result<Self, Exception> {
+        let silence = rti.limits().effective_silence();
+        let silent = || Exception::new(NotConnected, format!("no call came within {silence:?}"));
+        timeout(silence, Self::read(batches)).await.unwrap_or_else(|_| Err(silent()))
+    }
+
     async fn read(
         batches: &mut (impl Stream<Item = Result<Bytes, Exception>> + Unpin),
     ) -> Result<Self, Exception> {

@@ -9,15 +9,17 @@ use std::{
     time::Duration,
 };
 
+use bytes::Bytes;
 use dashmap::{DashMap, Entry};
+use muster_fom::Model;
 use muster_proto::{
     Exception,
     ExceptionKind::{
         FederateNotExecutionMember, FederationExecutionAlreadyExists, IllegalName, LimitExceeded,
-        NotConnected,
+        NotConnected, RTIinternalError,
     },
     FederateHandle,
-    v1::DatagramOffer,
+    v1::{DatagramOffer, FomModule},
 };
 use tokio::sync::Semaphore;
 use tracing::warn;
@@ -41,7 +43,7 @@ pub struct Directory {
     pub budget: Arc<Budget>,
     pub store: Arc<Store>,
     pub connections: AtomicUsize,
-    pub merges: Arc<Semaphore>,
+    merges: Arc<Semaphore>,
     pub threads: Threads,
     federations: DashMap<String, Mailbox>,
     links: DashMap<Uuid, (Mailbox, FederateHandle)>,
@@ -54,6 +56,7 @@ pub struct Directory {
 /// The right to resume a link, which ends when this is dropped.
 pub struct Secret {
     value: Uuid,
+    mailbox: Mailbox,
     directory: Arc<Directory>,
 }
 
@@ -76,22 +79,53 @@ impl Directory {
     }
 
     pub fn create(self: &Arc<Self>, name: &str, charter: Charter) -> Result<Mailbox, Exception> {
-        if name.is_empty() || name.len() > MAX_NAME_BYTES {
-            let details = format!("a federation's name takes 1 to {MAX_NAME_BYTES} bytes");
-            return Err(Exception::new(IllegalName, details));
-        }
-        if self.federations.len() >= self.limits.federations {
-            let details = format!("this RTI holds at most {} federations", self.limits.federations);
-            return Err(Exception::new(LimitExceeded, details));
-        }
+        self.admit(name, self.federations.len())?;
         let Entry::Vacant(entry) = self.federations.entry(name.into()) else {
-            let details = format!("{name:?} exists already; join it, or destroy it first");
-            return Err(Exception::new(FederationExecutionAlreadyExists, details));
+            return Err(exists_already(name));
         };
         if self.closed.load(SeqCst) {
             return Err(shutting_down());
         }
         Ok(entry.insert(Execution::spawn(name, charter, self.clone())).clone())
+    }
+
+    /// Whether a federation of this name may be created beside so many others.
+    pub fn admit(&self, name: &str, others: usize) -> Result<(), Exception> {
+        if !is_legal(name) {
+            let details = format!("a federation's name takes 1 to {MAX_NAME_BYTES} bytes");
+            return Err(Exception::new(IllegalName, details));
+        }
+        if others >= self.limits.federations {
+            let details = format!("this RTI holds at most {} federations", self.limits.federations);
+            return Err(Exception::new(LimitExceeded, details));
+        }
+        Ok(())
+    }
+
+    /// For a federation of the cluster's. Its task cannot remove it before it is listed.
+    pub fn host(&self, name: &str, start: impl FnOnce() -> Mailbox) -> Mailbox {
+        self.federations.entry(name.into()).or_insert_with(start).clone()
+    }
+
+    /// Away from any federation's task, since a large set takes a while.
+    pub async fn merge(
+        &self,
+        base: Option<Model>,
+        modules: &[FomModule],
+    ) -> Result<Model, Exception> {
+        if let (Some(base), []) = (&base, modules) {
+            return Ok(base.clone());
+        }
+        let (turn, modules) = (self.merges.clone().acquire_owned().await, modules.to_vec());
+        let merged = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            muster_rti_core::merge_modules(base.as_ref(), &modules)
+        });
+        merged.await.unwrap_or_else(|error| Err(Exception::new(RTIinternalError, error)))
+    }
+
+    pub fn count(&self) -> usize {
+        self.federations.len()
     }
 
     pub fn find(&self, name: &str) -> Option<Mailbox> {
@@ -114,23 +148,24 @@ impl Directory {
         self.closed.store(true, SeqCst);
     }
 
-    pub fn issue_secret(self: &Arc<Self>, mailbox: Mailbox, federate: FederateHandle) -> Secret {
-        let value = Uuid::new_v4();
-        self.links.insert(value, (mailbox, federate));
-        Secret { value, directory: self.clone() }
+    pub fn keep_secret(
+        self: &Arc<Self>,
+        value: Uuid,
+        mailbox: Mailbox,
+        federate: FederateHandle,
+    ) -> Secret {
+        self.links.insert(value, (mailbox.clone(), federate));
+        Secret { value, mailbox, directory: self.clone() }
     }
 
-    pub fn find_link(&self, secret: &[u8]) -> Option<(Mailbox, FederateHandle)> {
-        self.links.get(&Uuid::from_slice(secret).ok()?).map(|link| link.clone())
-    }
-
-    /// Why no link can be resumed with this secret.
-    pub fn refusal_of(&self, secret: &[u8]) -> Exception {
-        let endings = self.endings();
-        let reason = Uuid::from_slice(secret).ok().and_then(|secret| endings.reason_for(secret));
-        let unknown = "no link waits for this secret: the federate joined without grace, its link \
-                       ended long ago, or the RTI restarted";
-        Exception::new(FederateNotExecutionMember, reason.unwrap_or(unknown))
+    /// A refusal says why no link has this secret.
+    pub fn find_link(&self, secret: &[u8]) -> Result<(Mailbox, FederateHandle), Exception> {
+        let secret = Uuid::from_slice(secret).map_err(|_| no_link())?;
+        self.links.get(&secret).map(|link| link.clone()).ok_or_else(|| {
+            let endings = self.endings();
+            let reason = endings.reason_for(secret);
+            reason.map_or_else(no_link, |it| Exception::new(FederateNotExecutionMember, it))
+        })
     }
 
     /// Of several listeners, the first counts.
@@ -167,13 +202,39 @@ pub fn some_of(names: &[String]) -> String {
     if listed.is_empty() { "none".into() } else { listed.join(", ") }
 }
 
+pub fn is_legal(name: &str) -> bool {
+    (1..=MAX_NAME_BYTES).contains(&name.len())
+}
+
+pub fn exists_already(name: &str) -> Exception {
+    let details = format!("{name:?} exists already; join it, or destroy it first");
+    Exception::new(FederationExecutionAlreadyExists, details)
+}
+
+pub fn no_link() -> Exception {
+    let details = "no link waits for this secret: the federate joined without grace, its link \
+                   ended long ago, or the RTI restarted";
+    Exception::new(FederateNotExecutionMember, details)
+}
+
 pub fn shutting_down() -> Exception {
     Exception::new(NotConnected, "the RTI was shut down")
 }
 
 impl Secret {
-    pub fn bytes(&self) -> &[u8] {
-        self.value.as_bytes()
+    pub fn value(&self) -> Uuid {
+        self.value
+    }
+
+    /// As its federate has it. In a cluster it names the federation, so that any node can find that.
+    pub fn shown(&self, federation: Option<&str>) -> Bytes {
+        [self.value.as_bytes(), federation.unwrap_or_default().as_bytes()].concat().into()
+    }
+
+    /// Takes apart one that was shown in a cluster.
+    pub fn split(shown: &[u8]) -> Option<(Bytes, &str)> {
+        let (value, federation) = shown.split_at_checked(size_of::<Uuid>())?;
+        Some((Bytes::copy_from_slice(value), str::from_utf8(federation).ok()?))
     }
 
     /// Keeps the reason for which its link has ended, for whoever shows it later.
@@ -184,6 +245,7 @@ impl Secret {
 
 impl Drop for Secret {
     fn drop(&mut self) {
-        self.directory.links.remove(&self.value);
+        // The federation may have left this node and come back.
+        self.directory.links.remove_if(&self.value, |_, (mailbox, _)| mailbox.is(&self.mailbox));
     }
 }

@@ -3,7 +3,8 @@
 //! An [`Rti`] holds federations, each owned by one task. [`Rti::link`] connects a federate by any
 //! transport that carries batches, and [`GrpcListener`] is one such transport.
 //! [`FedproListener`] lets standard HLA federates into the same federations, [`ConsoleListener`]
-//! shows them in a browser, and [`Rti::secured`] guards all three.
+//! shows them in a browser, and [`Rti::secured`] guards all three. [`Rti::into_node`] makes it
+//! one of several that share their federations.
 //!
 //! ```no_run
 //! # async fn serve() -> std::io::Result<()> {
@@ -17,6 +18,7 @@
 mod access;
 mod bandwidth;
 mod budget;
+mod cluster;
 mod connection;
 mod console;
 mod datagrams;
@@ -25,12 +27,14 @@ mod endings;
 mod execution;
 mod fedpro;
 mod grpc;
+mod joining;
 mod json_values;
 mod limits;
 mod link;
 mod links;
 mod operating;
 mod outbox;
+mod outflow;
 mod rti;
 mod sockets;
 mod store;
@@ -42,6 +46,7 @@ mod world_clock;
 #[doc(hidden)]
 pub use access::{Account, AccountsEditor};
 pub use access::{Accounts, Role, Security};
+pub use cluster::ClusterSettings;
 pub use console::ConsoleListener;
 pub use fedpro::{FedproListener, FedproSettings};
 pub use grpc::GrpcListener;

@@ -9,7 +9,9 @@ use muster_proto::{
     FederateHandle, MAX_CALL_BYTES, batch,
     datagram::Fence,
     shortcut,
-    v1::{Call, Callback, Flow, Reply, Role, call::Service, callback::Kind},
+    v1::{
+        Call, Callback, Flow, Reply, Resumed, Role, call::Service, callback::Kind, reply::Outcome,
+    },
 };
 use prost::Message;
 use rustc_hash::FxHashSet;
@@ -33,9 +35,17 @@ pub struct Terms {
     pub user: Arc<User>,
     pub takes_json: bool,
     pub grace: Duration,
+    /// Whether it is in a cluster's journal, and so outlasts a node.
+    pub fails_over: bool,
     pub bytes_per_second: Option<NonZeroU64>,
     /// It is void once the link has ended.
     pub secret: Secret,
+}
+
+impl Terms {
+    pub fn is_resumable(&self) -> bool {
+        self.fails_over || !self.grace.is_zero()
+    }
 }
 
 /// How a link ends.
@@ -63,13 +73,25 @@ pub struct Link {
     pub stalling_for: Duration,
     /// How long it has been silent, or without a connection.
     pub quiet_for: Duration,
+    /// For so long it is waited for whatever its grace, since the cluster broke its connection.
+    pub reprieve: Duration,
+    /// Whether it came from another node, and its federate has yet to follow.
+    pub is_inherited: bool,
+    /// Whether it is listed for the journal's next record.
+    pub is_unwritten: bool,
+    /// That of the last `resume`.
+    pub attempt: u64,
     /// How long it has been sent nothing.
     untold_for: Duration,
     /// Whether it is listed for the next flush.
     pub touched: bool,
     account: Account,
     window: u64,
-    last_call: u64,
+    pub last_call: u64,
+    /// Another node may have acknowledged best-effort calls after `last_call`.
+    may_skip_calls: bool,
+    /// The answer to a `resume`, which goes first.
+    greeting: Option<Bytes>,
     /// The cost of the calls on this connection, and the credit given for them.
     received: u64,
     granted: u64,
@@ -100,16 +122,16 @@ struct NumberAlone {
 }
 
 impl Link {
+    /// It has no connection yet.
     pub fn new(
         federate: FederateHandle,
         terms: Terms,
-        opening: Opening,
         limits: &Limits,
         budget: &Arc<Budget>,
     ) -> Self {
         let shares = terms.role == Role::Observer && limits.bytes_per_second.is_some();
-        let mut link = Self {
-            outbox: Outbox::new(federate, terms.role, limits.backlog_bytes, !terms.grace.is_zero()),
+        Self {
+            outbox: Outbox::new(federate, terms.role, limits.backlog_bytes, terms.is_resumable()),
             meter: Meter::new(terms.bytes_per_second, shares),
             account: budget.open_account(terms.role),
             terms,
@@ -118,6 +140,12 @@ impl Link {
             held_by: 0,
             stalling_for: Duration::ZERO,
             quiet_for: Duration::ZERO,
+            reprieve: Duration::ZERO,
+            is_inherited: false,
+            is_unwritten: false,
+            attempt: 0,
+            may_skip_calls: false,
+            greeting: None,
             untold_for: Duration::ZERO,
             touched: false,
             window: limits.call_window_bytes as u64,
@@ -128,29 +156,30 @@ impl Link {
             clock_probe: 0,
             gauges: Gauges::default(),
             datagrams: None,
-        };
-        link.attach(opening);
-        link
+        }
     }
 
     /// Moves the link to a new connection, and answers its `resume`.
     pub fn resume(&mut self, opening: Opening) {
         let acknowledged = opening.flow.acknowledged;
-        let mut answer = Vec::new();
-        let reply = Callback { kind: Some(Kind::Reply(Reply::to(0, Ok(None)))) };
+        let resumed = || Outcome::Resumed(Resumed { datagrams: opening.datagrams.clone() });
+        let reply = Reply::to(0, Ok(self.terms.fails_over.then(resumed)));
+        let (mut answer, reply) = (Vec::new(), Callback { kind: Some(Kind::Reply(reply)) });
+        self.attempt = self.attempt.max(opening.attempt);
+        if mem::take(&mut self.is_inherited) {
+            self.may_skip_calls = true;
+            self.datagrams.iter_mut().for_each(|it| it.fences.count_on_from(opening.flow.fence));
+        }
         let cost = batch::put_item(&mut answer, &reply);
         self.outbox.rewind(acknowledged, cost as u64);
         self.attach(opening);
         // The word that the last fence was closed may have been lost.
         self.datagrams.iter_mut().for_each(|path| path.fences.open(Fence::All));
         batch::put_flow(&mut answer, &self.next_flow());
-        if let Some(connection) = &self.connection {
-            // The channel is new, so it has room.
-            let _ = connection.out.try_send(answer.into());
-        }
+        self.greeting = Some(answer.into());
     }
 
-    fn attach(&mut self, opening: Opening) {
+    pub fn attach(&mut self, opening: Opening) {
         self.received = opening.cost;
         // Even if it is held: the calls that it replays had credit once.
         self.granted = opening.cost + self.window;
@@ -228,7 +257,13 @@ impl Link {
                 );
                 return Err(Exception::new(OutOfTurn, details));
             }
-            number if number == self.last_call + 1 => self.last_call = number,
+            number
+                if number == self.last_call + 1
+                    || (self.may_skip_calls
+                        && (self.last_call + 1..u64::MAX / 2).contains(&number)) =>
+            {
+                (self.last_call, self.may_skip_calls) = (number, false);
+            }
             number => {
                 let details = format!("call {number} came where {} was due", self.last_call + 1);
                 return Err(Exception::new(OutOfTurn, details));
@@ -244,6 +279,7 @@ impl Link {
     pub fn has_batch(&self) -> bool {
         let credit_runs_low = self.granted < self.received + self.window * 3 / 4;
         self.owes_flow
+            || self.greeting.is_some()
             || self.outbox.has_batch()
             || (credit_runs_low && self.held_by == 0)
             || self.can_close_fence()
@@ -251,6 +287,9 @@ impl Link {
 
     pub fn poll_batch(&mut self) -> Bytes {
         self.untold_for = Duration::ZERO;
+        if let Some(greeting) = self.greeting.take() {
+            return greeting;
+        }
         if let Some(shared) = self.outbox.poll_shared() {
             self.owes_flow = true;
             return shared;
@@ -285,6 +324,7 @@ impl Link {
     /// Returns whether the link is due a sign of life, which it is if its own heartbeats are
     /// stuck behind a long call.
     pub fn handle_tick(&mut self, tick: Duration, silence: Duration) -> bool {
+        self.reprieve = self.reprieve.saturating_sub(tick);
         if self.leads_to_session() {
             return false;
         }
@@ -299,9 +339,10 @@ impl Link {
         self.account.set_released(self.outbox.released_bytes());
     }
 
-    pub fn close(mut self, end: End<'_>, time_limit: Duration) {
+    /// Returns its connection, with the last batches for it.
+    pub fn close(mut self, end: End<'_>) -> Option<(Connection, Vec<Bytes>)> {
         // Even if it has a connection: that may have died unnoticed.
-        if !self.terms.grace.is_zero() {
+        if self.terms.is_resumable() {
             let reason = match end {
                 End::Resigned => "the federate has resigned".into(),
                 End::Expelled(reason) => format!("the RTI has resigned the federate: {reason}"),
@@ -309,7 +350,7 @@ impl Link {
             };
             self.terms.secret.leave_word(reason, self.terms.grace);
         }
-        let Some(connection) = self.connection.take() else { return };
+        let connection = self.connection.take()?;
         let lost = if let End::Lost(reason) = end { Some(reason) } else { None };
         match lost {
             Some(_) => self.outbox.drop_backlog(),
@@ -320,7 +361,7 @@ impl Link {
             batches.push(self.poll_batch());
         }
         batches.extend(lost.map(crate::connection::farewell));
-        connection.close_after(batches, time_limit);
+        Some((connection, batches))
     }
 }
 

@@ -64,7 +64,7 @@ impl Rti {
         federation: &str,
         view: View,
     ) -> Result<serde_json::Value, Exception> {
-        let (mailbox, viewer) = (self.find(federation)?, Box::new(self.user.principal()));
+        let (mailbox, viewer) = (self.find(federation).await?, Box::new(self.user.principal()));
         mailbox
             .ask(|answer| Message::Inspect(Box::new(view), viewer, answer))
             .await
@@ -79,7 +79,7 @@ impl Rti {
         message: impl FnOnce(Answer) -> Message,
     ) -> Result<(), Exception> {
         self.user.authorize(Role::Operator, act, federation)?;
-        let mailbox = self.find(federation)?;
+        let mailbox = self.find(federation).await?;
         // Beforehand, since a save goes on when its caller does not wait.
         info!(federation, act, subject, by = %self.user, "an operator acts");
         mailbox.ask(message).await.ok_or_else(ended)?
@@ -87,5 +87,5 @@ impl Rti {
 }
 
 fn ended() -> Exception {
-    Exception::new(OperationFailed, "the federation has ended meanwhile")
+    Exception::new(OperationFailed, "the federation has ended meanwhile, or moved to another node")
 }

@@ -7,25 +7,22 @@ use std::{
 };
 
 use bytes::Bytes;
-use muster_fom::Model;
 use muster_proto::{
     Exception,
-    ExceptionKind::{
-        CouldNotCreateLogicalTimeFactory, FederationExecutionAlreadyExists,
-        FederationExecutionDoesNotExist, RTIinternalError,
-    },
-    FederateHandle,
-    v1::{Explanation, FederationStatus, FomModule, JoinFederationExecution, TimeType, WhyRequest},
+    ExceptionKind::{CouldNotCreateLogicalTimeFactory, FederationExecutionDoesNotExist},
+    v1::{Explanation, FederationStatus, FomModule, TimeType, WhyRequest},
 };
-use tokio::{sync::mpsc, time::timeout};
-use tokio_stream::{Stream, wrappers::ReceiverStream};
+use tokio::time::timeout;
+use tokio_stream::Stream;
 
 use crate::{
     Limits, Role, Security,
     access::{Credentials, Gate, User},
-    connection::{self, Opening},
+    cluster::Cluster,
+    connection,
     directory::{Directory, shutting_down, some_of},
-    execution::{Admission, Charter, Joining, Lifetime, Mailbox, Message},
+    execution::{Charter, Lifetime, Mailbox, Message},
+    outflow::Outflow,
     sockets::Caller,
     store::Store,
     why,
@@ -39,6 +36,7 @@ pub const BATCHES_IN_TRANSIT: usize = 2;
 pub struct Rti {
     pub(crate) directory: Arc<Directory>,
     pub(crate) gate: Arc<Gate>,
+    pub(crate) cluster: Option<Arc<Cluster>>,
     /// In whose name it acts. Each listener makes a clone for each who logs in.
     pub(crate) user: Arc<User>,
 }
@@ -86,14 +84,14 @@ impl Rti {
         modules: Vec<FomModule>,
         time_type: TimeType,
     ) -> Result<(), Exception> {
-        self.create(name, modules, time_type, Lifetime::UntilDestroyed).await.map(drop)
+        self.create(name, modules, time_type, Lifetime::UntilDestroyed).await
     }
 
     /// Destroys a federation that has no federates.
     pub async fn destroy_federation(&self, name: &str) -> Result<(), Exception> {
         self.user.authorize(Role::Participant, "destroy a federation", name)?;
         loop {
-            if let Some(outcome) = self.find(name)?.ask(Message::Destroy).await {
+            if let Some(outcome) = self.find(name).await?.ask(Message::Destroy).await {
                 return outcome;
             }
         }
@@ -105,7 +103,7 @@ impl Rti {
         only: Option<&str>,
     ) -> Result<Vec<FederationStatus>, Exception> {
         let mut federations = Vec::new();
-        for mailbox in self.mailboxes(only)? {
+        for mailbox in self.mailboxes(only).await? {
             federations.extend(mailbox.ask(Message::Status).await);
         }
         Ok(federations)
@@ -124,16 +122,22 @@ impl Rti {
     where
         Calls: Stream<Item = Result<Bytes, Exception>> + Send + 'static,
     {
-        let (out, callbacks) = mpsc::channel(BATCHES_IN_TRANSIT);
+        let (out, callbacks) = Outflow::open(self);
         tokio::spawn(connection::run(self.clone(), calls, out));
-        ReceiverStream::new(callbacks)
+        callbacks
     }
 
     /// Ends every federation, telling its federates why, and refuses new ones. What is being
     /// written to the data folder is finished first.
+    ///
+    /// A node of a cluster hands its federations to the others instead, and its federates resume
+    /// there.
     pub async fn shut_down(&self) {
+        if let Some(cluster) = &self.cluster {
+            return cluster.drain().await;
+        }
         self.directory.close();
-        for mailbox in self.mailboxes(None).into_iter().flatten() {
+        for mailbox in self.mailboxes(None).await.into_iter().flatten() {
             mailbox.ask(|done| Message::End(shutting_down(), done)).await;
         }
         let _ = timeout(self.limits().silence, self.directory.store.finish()).await;
@@ -141,7 +145,7 @@ impl Rti {
 
     fn with_store(limits: Limits, store: Arc<Store>) -> Self {
         let (gate, user) = (Gate::new(Security::default()), Arc::new(User::guest(Role::Operator)));
-        Self { directory: Directory::new(limits, store), gate, user }
+        Self { directory: Directory::new(limits, store), gate, cluster: None, user }
     }
 
     pub(crate) fn security(&self) -> &Security {
@@ -169,94 +173,57 @@ impl Rti {
     }
 
     /// Those of the federations to which the user has access, in their order.
-    pub(crate) fn names(&self) -> Vec<String> {
-        self.directory.names().into_iter().filter(|it| self.user.may_enter(it)).collect()
+    pub(crate) async fn names(&self) -> Result<Vec<String>, Exception> {
+        let all = match &self.cluster {
+            Some(cluster) => cluster.names().await?,
+            None => self.directory.names(),
+        };
+        Ok(all.into_iter().filter(|it| self.user.may_enter(it)).collect())
     }
 
-    pub(crate) fn find(&self, name: &str) -> Result<Mailbox, Exception> {
+    pub(crate) async fn find(&self, name: &str) -> Result<Mailbox, Exception> {
+        if let Some(mailbox) = self.look_for(name).await? {
+            return Ok(mailbox);
+        }
+        let others = some_of(&self.names().await?);
+        let details = format!("there is no federation {name:.256?}; this RTI has {others}");
+        Err(Exception::new(FederationExecutionDoesNotExist, details))
+    }
+
+    pub(crate) async fn look_for(&self, name: &str) -> Result<Option<Mailbox>, Exception> {
         self.user.authorize(Role::Observer, "look", name)?;
-        self.directory.find(name).ok_or_else(|| {
-            let others = some_of(&self.names());
-            let details = format!("there is no federation {name:.256?}; this RTI has {others}");
-            Exception::new(FederationExecutionDoesNotExist, details)
-        })
-    }
-
-    /// Those of all federations, or of the one that is named.
-    pub(crate) fn mailboxes(&self, only: Option<&str>) -> Result<Vec<Mailbox>, Exception> {
-        match only {
-            Some(name) => Ok(vec![self.find(name)?]),
-            None => Ok(self.names().iter().filter_map(|name| self.directory.find(name)).collect()),
+        match &self.cluster {
+            Some(cluster) => cluster.locate(name).await,
+            None => Ok(self.directory.find(name)),
         }
     }
 
-    async fn create(
+    /// Those of all federations, or of the one that is named.
+    pub(crate) async fn mailboxes(&self, only: Option<&str>) -> Result<Vec<Mailbox>, Exception> {
+        if let Some(name) = only {
+            return Ok(vec![self.find(name).await?]);
+        }
+        let names = self.names().await?;
+        Ok(match &self.cluster {
+            Some(cluster) => cluster.locate_all(names).await,
+            None => names.iter().filter_map(|name| self.directory.find(name)).collect(),
+        })
+    }
+
+    pub(crate) async fn create(
         &self,
         name: &str,
         modules: Vec<FomModule>,
         time_type: TimeType,
         lifetime: Lifetime,
-    ) -> Result<Mailbox, Exception> {
+    ) -> Result<(), Exception> {
         self.user.authorize(Role::Participant, "create a federation", name)?;
-        let model = self.merge(None, &modules).await?;
-        self.directory.create(name, Charter { model, modules, time_type, lifetime })
-    }
-
-    /// The modules are merged away from the federation's task. If the federation ends or its
-    /// model grows meanwhile, the join starts over.
-    pub(crate) async fn join(
-        &self,
-        request: Box<JoinFederationExecution>,
-        mut opening: Opening,
-    ) -> Result<(Mailbox, FederateHandle), Exception> {
-        let founder = Arc::new(());
-        loop {
-            let mailbox = match self.find(&request.federation) {
-                Err(_) if request.create && self.user.account.role > Role::Observer => {
-                    let (name, modules) = (&request.federation, request.modules.clone());
-                    let time_type = time_type(request.time_type)?;
-                    let lifetime = Lifetime::WhileJoined { founder: Arc::downgrade(&founder) };
-                    match self.create(name, modules, time_type, lifetime).await {
-                        Err(lost) if lost.kind() == FederationExecutionAlreadyExists => continue,
-                        created => created?,
-                    }
-                }
-                found => found?,
-            };
-            let Some(base) = mailbox.ask(Message::Model).await else { continue };
-            let model = self.merge(Some(base.clone()), &request.modules).await?;
-            let (request, user) = (request.clone(), self.user.clone());
-            let joining = Box::new(Joining { request, user, base, model, opening });
-            let failed = || Exception::new(RTIinternalError, "the federation failed at this join");
-            match mailbox.join(joining).await.ok_or_else(failed)? {
-                Admission::Decided(outcome) => return outcome.map(|federate| (mailbox, federate)),
-                Admission::StartOver(unused) => opening = unused,
-            }
+        let model = self.directory.merge(None, &modules).await?;
+        let charter = Charter { model, modules, time_type, lifetime };
+        match &self.cluster {
+            Some(cluster) => cluster.create(name, charter).await,
+            None => self.directory.create(name, charter).map(drop),
         }
-    }
-
-    async fn merge(&self, base: Option<Model>, modules: &[FomModule]) -> Result<Model, Exception> {
-        if let (Some(base), []) = (&base, modules) {
-            return Ok(base.clone());
-        }
-        let (turn, modules) =
-            (self.directory.merges.clone().acquire_owned().await, modules.to_vec());
-        let merged = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            muster_rti_core::merge_modules(base.as_ref(), &modules)
-        });
-        merged.await.unwrap_or_else(|error| Err(Exception::new(RTIinternalError, error)))
-    }
-
-    pub(crate) async fn resume(
-        &self,
-        secret: &[u8],
-        opening: Opening,
-    ) -> Result<(Mailbox, FederateHandle), Exception> {
-        let gone = || self.directory.refusal_of(secret);
-        let (mailbox, federate) = self.directory.find_link(secret).ok_or_else(gone)?;
-        mailbox.ask(|done| Message::Resume(federate, opening, done)).await.ok_or_else(gone)?;
-        Ok((mailbox, federate))
     }
 }
 
@@ -269,7 +236,9 @@ pub fn time_type(raw: i32) -> Result<TimeType, Exception> {
 
 #[cfg(test)]
 mod tests {
-    use muster_proto::v1::{Call, CallBatch, CallbackBatch, call::Service, callback::Kind};
+    use muster_proto::v1::{
+        Call, CallBatch, CallbackBatch, JoinFederationExecution, call::Service, callback::Kind,
+    };
     use prost::Message as _;
     use tokio_stream::StreamExt;
 

@@ -49,6 +49,12 @@ impl Threads {
     }
 }
 
+/// A thread for other work than federations. It ends when the second part is dropped.
+pub fn start_apart() -> io::Result<(Handle, impl Send + Sync)> {
+    let Thread { home, _running: running } = Thread::start()?;
+    Ok((home.runtime.expect("it is not the first"), running))
+}
+
 impl Thread {
     fn start() -> io::Result<Self> {
         let (running, stopped) = oneshot::channel();

@@ -26,7 +26,7 @@ async fn waits(
     federate: Option<&str>,
 ) -> Result<Explanation, Exception> {
     let (mut waits, mut names) = (Vec::new(), Vec::new());
-    for mailbox in rti.mailboxes(federation)? {
+    for mailbox in rti.mailboxes(federation).await? {
         waits.extend(mailbox.ask(Message::Waits).await.into_iter().flatten());
         if federate.is_some() {
             let members =
@@ -53,8 +53,9 @@ async fn sight(
     object: String,
 ) -> Result<Explanation, Exception> {
     loop {
-        let [mailbox] = &rti.mailboxes(federation.as_deref())?[..] else {
-            let details = format!("name a federation; this RTI has {}", some_of(&rti.names()));
+        let [mailbox] = &rti.mailboxes(federation.as_deref()).await?[..] else {
+            let details =
+                format!("name a federation; this RTI has {}", some_of(&rti.names().await?));
             return Err(Exception::new(FederationExecutionDoesNotExist, details));
         };
         let (federate, object) = (federate.clone(), object.clone());

@@ -53,8 +53,9 @@ impl Intake {
         mem::take(&mut self.lock().has_heard)
     }
 
-    pub fn close(&self) {
-        self.lock().callbacks = None;
+    /// Nothing more is read. Returns the connection, unless it has failed.
+    pub fn close(&self) -> Option<Callbacks> {
+        self.lock().callbacks.take()
     }
 
     /// For a thread that has nothing to do until something comes.

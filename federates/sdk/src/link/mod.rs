@@ -4,6 +4,7 @@ mod answers;
 mod clock;
 pub mod driver;
 pub mod express;
+mod failover;
 mod inbox;
 mod intake;
 mod outbox;
@@ -91,6 +92,10 @@ pub struct State {
     has_answered_restore: bool,
     unread_restores: usize,
     phase: Phase,
+    /// Whether the RTI is a cluster.
+    fails_over: bool,
+    /// What a node has answered a `resume` with, until the driver has seen it.
+    resumed: Option<v1::Resumed>,
     owes_heartbeat: bool,
     owes_flow: bool,
     told_paused: bool,
@@ -140,6 +145,8 @@ impl Link {
             has_answered_restore: false,
             unread_restores: 0,
             phase: Phase::Open,
+            fails_over: false,
+            resumed: None,
             owes_heartbeat: false,
             owes_flow: false,
             told_paused: false,
@@ -236,7 +243,8 @@ impl State {
     pub fn traffic(&self) -> Traffic {
         let express = self.express.as_deref().filter(|it| it.relay.is_some());
         let direct_peers = express.map(|it| it.peers.working()).unwrap_or_default();
-        Traffic { has_datagrams: express.is_some(), direct_peers, ..self.traffic.clone() }
+        let has_datagrams = express.is_some_and(Express::is_connected);
+        Traffic { has_datagrams, direct_peers, ..self.traffic.clone() }
     }
 
     /// Queues a call of the SDK's own. The RTI relies on it, so a full outbox does not refuse it.

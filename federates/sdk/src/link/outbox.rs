@@ -53,6 +53,10 @@ impl Outbox {
         }
     }
 
+    pub fn make_resumable(&mut self) {
+        self.retained.get_or_insert_default();
+    }
+
     pub fn is_resumable(&self) -> bool {
         self.retained.is_some()
     }

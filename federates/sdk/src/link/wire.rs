@@ -9,7 +9,8 @@ use bytes::Bytes;
 use muster_proto::{
     Exception,
     ExceptionKind::{
-        FederateNotExecutionMember, MalformedMessage, NotConnected, RestoreInProgress,
+        ConnectionFailed, FederateNotExecutionMember, MalformedMessage, NotConnected,
+        RestoreInProgress,
     },
     ObjectHandle,
     batch::{self, Part, Parts},
@@ -33,6 +34,8 @@ pub enum Phase {
     AwaitingResumption {
         cost: u64,
     },
+    /// A node has refused the `resume` for now.
+    PutOff(Exception),
 }
 
 /// A batch, taken apart before the lock is taken.
@@ -75,7 +78,7 @@ impl Received {
             received.cost += item.len() as u64;
             match urgent(item)? {
                 None => end = offset(&parts),
-                Some(piece @ Piece::Notice(_)) => {
+                Some(piece @ (Piece::Notice(_) | Piece::Direct(News::AllClosed(_)))) => {
                     received.pieces.push(piece);
                     end = offset(&parts);
                 }
@@ -150,11 +153,23 @@ impl State {
 
     fn handle_reply(&mut self, reply: Reply, flow: &Flow) {
         let Phase::AwaitingResumption { cost } = self.phase else {
+            if matches!(&reply.outcome, Some(reply::Outcome::Joined(it)) if it.failover.is_some()) {
+                self.fails_over = true;
+                self.outbox.make_resumable();
+            }
             return self.answer(reply.call, reply.into_result());
         };
         self.phase = Phase::Open;
         match reply.into_result() {
-            Ok(_) => self.outbox.rewind(flow.acknowledged, cost),
+            Ok(outcome) => {
+                self.outbox.rewind(flow.acknowledged, cost);
+                if let Some(reply::Outcome::Resumed(news)) = outcome {
+                    self.resumed = Some(news);
+                }
+            }
+            Err(why) if self.fails_over && why.kind() == ConnectionFailed => {
+                self.phase = Phase::PutOff(why);
+            }
             Err(refusal) => {
                 let details = format!("the link could not be resumed: {}", refusal.details());
                 self.end(Exception::new(NotConnected, details));
@@ -207,12 +222,17 @@ impl State {
 
     /// Fences the old connection off, and returns the number of the new one.
     pub fn begin_resuming(&mut self, secret: Bytes) -> u64 {
-        let service = Some(Service::Resume(v1::Resume { secret }));
+        self.connection += 1;
+        let attempt = if self.fails_over { self.connection } else { 0 };
+        let service = Some(Service::Resume(v1::Resume { secret, attempt }));
         self.phase = Phase::Resuming(Call { number: 0, service });
         self.inbox.rewind();
         self.due.extend(self.writer.take());
-        self.connection += 1;
         self.connection
+    }
+
+    pub fn put_off(&self) -> Option<Exception> {
+        if let Phase::PutOff(why) = &self.phase { Some(why.clone()) } else { None }
     }
 
     pub fn is_resuming(&self) -> bool {
@@ -236,13 +256,17 @@ impl State {
                     || self.clock.as_ref().is_some_and(|it| it.owes_probe())
             }
             Phase::Resuming(_) => true,
-            Phase::AwaitingResumption { .. } => false,
+            Phase::AwaitingResumption { .. } | Phase::PutOff(_) => false,
         }
     }
 
     /// The next batch for a connection, or `None` when that connection should close.
     pub fn poll_batch(&mut self, connection: u64, waker: &Waker) -> Poll<Option<Bytes>> {
-        if connection != self.connection || self.is_closing() {
+        let is_former = connection != self.connection;
+        if is_former && self.fails_over {
+            // The driver closes it, once another has taken its place.
+            return Poll::Pending;
+        } else if is_former || self.is_closing() {
             return Poll::Ready(None);
         }
         if !self.has_batch() {

@@ -80,6 +80,9 @@ impl Sieve {
         });
         match callback {
             Kind::DirectNews(v1::DirectNews { news: Some(News::Admission(it)) }) => self.admit(it),
+            Kind::DirectNews(v1::DirectNews { news: Some(News::AllClosed(_)) }) => {
+                self.admitted.clear()
+            }
             Kind::FederationRestored(_) => (self.objects, self.unordered) = Default::default(),
             Kind::FederateLeft(it) => {
                 let last = Unordered { last_on_stream: u64::MAX, ahead: BTreeSet::new() };

@@ -7,6 +7,7 @@ mod objects;
 use std::{collections::BTreeMap, time::Duration};
 
 use muster_proto::{FederateHandle, v1};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 pub(crate) use self::history::History;
@@ -21,7 +22,7 @@ const MOST_REGIONS: usize = 2000;
 const MOST_NAMES: usize = 40;
 
 /// A part of a federation to look at.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum View {
     /// Each federate, with its counts and its logical time.

@@ -61,6 +61,14 @@ impl Management {
         self.has_new_model = true;
     }
 
+    pub(crate) fn unsent_changes(&self) -> (BTreeSet<FederateHandle>, bool) {
+        (self.changed.clone(), self.has_new_model)
+    }
+
+    pub(crate) fn set_unsent_changes(&mut self, changes: (BTreeSet<FederateHandle>, bool)) {
+        (self.changed, self.has_new_model) = changes;
+    }
+
     fn set_period(&mut self, federate: FederateHandle, period: Duration, now: Duration) {
         self.schedule.retain(|it| it.1 != federate);
         self.periods.remove(&federate);

@@ -26,15 +26,19 @@ impl Federation {
 
     /// Owes a federate what its last connection may have lost: whatever travels without a number
     /// and was promised to arrive.
-    pub(crate) fn owe_after_resuming(&mut self, handle: FederateHandle) {
+    pub(crate) fn owe_after_resuming(&mut self, handle: FederateHandle, with_best_effort: bool) {
         let federate = self.federate(handle);
-        if federate.is_observer() {
-            return self.owe_everything(handle);
-        }
+        let is_observer = federate.is_observer();
         for object in federate.known_objects().collect::<Vec<_>>() {
             let scope = self.objects[object].scope_of(handle);
             let best_effort = &scope.current - &self.reliable_among(object, &scope.current);
-            let lossy = AttributeSet::union_of([&scope.paced(), &best_effort]);
+            let mut lossy = match is_observer {
+                true => scope.all.clone(),
+                false => AttributeSet::union_of([&scope.paced(), &best_effort]),
+            };
+            if !with_best_effort {
+                lossy = self.reliable_among(object, &lossy);
+            }
             self.owe(handle, object, &lossy);
         }
     }

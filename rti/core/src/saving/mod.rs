@@ -11,6 +11,7 @@ use std::collections::VecDeque;
 
 use bytes::Bytes;
 use muster_proto::{FederateHandle, v1::call::Service};
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::seats::Seats;
 use self::{
@@ -48,7 +49,7 @@ pub enum Storage {
     },
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Saving {
     pub(crate) scheduled: Option<Scheduled>,
     pub(crate) save: Option<Save>,
@@ -57,7 +58,9 @@ pub(crate) struct Saving {
     pub(crate) last: Option<(String, Option<Moment>)>,
     /// How many reads are still to be answered. Only the answer to the last one counts.
     reads: usize,
+    #[serde(skip)]
     pub(crate) storage: VecDeque<Storage>,
+    #[serde(skip)]
     pub(crate) operators_outcome: Option<std::result::Result<(), String>>,
 }
 

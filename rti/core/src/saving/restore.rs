@@ -11,6 +11,7 @@ use muster_proto::{
     FederateHandle,
     v1::{self, RestoreFailure, RestoreStatus, callback::Kind},
 };
+use serde::{Deserialize, Serialize};
 
 use super::{Seats, Storage, snapshot::Snapshot};
 use crate::{
@@ -18,6 +19,7 @@ use crate::{
     state::{Federate, NO_ONE},
 };
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Restore {
     pub(crate) label: String,
     pub(crate) requester: FederateHandle,

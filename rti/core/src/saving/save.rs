@@ -13,10 +13,12 @@ use muster_proto::{
     FederateHandle,
     v1::{self, SaveFailure, SaveStatus, callback::Kind},
 };
+use serde::{Deserialize, Serialize};
 
 use super::Storage;
 use crate::{Federation, Result, limits, state::Moment};
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Scheduled {
     pub(crate) label: String,
     pub(crate) time: Moment,
@@ -24,11 +26,13 @@ pub(crate) struct Scheduled {
     pub(crate) since: Duration,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Save {
     pub(crate) label: String,
     pub(crate) time: Option<Moment>,
     pub(crate) requester: FederateHandle,
     /// Of each participant.
+    #[serde(with = "statuses")]
     pub(crate) statuses: BTreeMap<FederateHandle, SaveStatus>,
     /// Those that save state of their own, and have shown that they know of the save.
     aware: BTreeSet<FederateHandle>,
@@ -269,4 +273,23 @@ impl Federation {
 
 fn not_saved(reason: SaveFailure, details: String) -> Kind {
     Kind::FederationNotSaved(v1::FederationNotSaved { reason: reason.into(), details })
+}
+
+/// By their numbers on the wire.
+mod statuses {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    use super::{BTreeMap, FederateHandle, SaveStatus};
+
+    type Statuses = BTreeMap<FederateHandle, SaveStatus>;
+
+    pub(super) fn serialize<S: Serializer>(all: &Statuses, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(all.iter().map(|(federate, &status)| (federate, i32::from(status))))
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Statuses, D::Error> {
+        let all = BTreeMap::<FederateHandle, i32>::deserialize(input)?.into_iter();
+        all.map(|(federate, raw)| Ok((federate, raw.try_into().map_err(D::Error::custom)?)))
+            .collect()
+    }
 }

@@ -4,10 +4,11 @@
 use std::collections::BTreeMap;
 
 use muster_proto::FederateHandle;
+use serde::{Deserialize, Serialize};
 
 use crate::state::NO_ONE;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Seats {
     handles: BTreeMap<FederateHandle, FederateHandle>,
     seats: BTreeMap<FederateHandle, FederateHandle>,

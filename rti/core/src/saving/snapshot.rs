@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, time::Duration};
 use bytes::Bytes;
 use muster_fom::{Model, TransportationHandle};
 use muster_proto::FederateHandle;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
     Federation, Principal,
@@ -35,9 +35,27 @@ struct Body<S> {
 }
 
 /// One that has been read and checked.
+#[derive(Deserialize)]
+#[serde(try_from = "Body<State>")]
 pub(super) struct Snapshot {
     body: Body<State>,
     model: Model,
+}
+
+impl TryFrom<Body<State>> for Snapshot {
+    type Error = String;
+
+    fn try_from(body: Body<State>) -> Result<Self, String> {
+        let model = Model::from_json(&body.model)
+            .map_err(|error| format!("the snapshot's model is at fault: {error}"))?;
+        Ok(Self { body, model })
+    }
+}
+
+impl Serialize for Snapshot {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.body.serialize(out)
+    }
 }
 
 impl Snapshot {
@@ -88,8 +106,7 @@ impl Federation {
     pub(super) fn read_snapshot(&self, bytes: &[u8]) -> Result<Snapshot, String> {
         let body: Body<State> = ciborium::from_reader(checked_body(bytes)?)
             .map_err(|error| format!("the snapshot is damaged: {error}"))?;
-        let model = Model::from_json(&body.model)
-            .map_err(|error| format!("the snapshot's model is at fault: {error}"))?;
+        let Snapshot { body, model } = body.try_into()?;
         if body.scale != self.scale {
             return Err(format!(
                 "the save has {}, and {} has {}",
@@ -114,13 +131,18 @@ impl Federation {
         let (joins, objects, regions) = (self.joins, self.objects.issued(), self.regions.issued());
         self.set_state(body.state);
         self.joins = self.joins.max(joins);
-        self.objects.rebuild(objects);
-        self.regions.rebuild(regions);
-        self.room.used = self.objects.kept_bytes();
         self.continue_from(body.now);
         self.saving.scheduled = None;
         self.saving.last = Some((body.label, body.time));
+        self.build_indexes(objects, regions);
+        model
+    }
 
+    /// Follows `set_state`. So many handles of objects and of regions count as given out.
+    pub(crate) fn build_indexes(&mut self, objects: u64, regions: u64) {
+        self.objects.rebuild(objects);
+        self.regions.rebuild(regions);
+        self.room.used = self.objects.kept_bytes();
         (self.subscribers, self.interaction_routes) = Default::default();
         (self.time_index, self.congested, self.newly_owed) = Default::default();
         for (class, federate, subscription) in self.subscriptions.iter() {
@@ -128,7 +150,6 @@ impl Federation {
         }
         self.newly_owed.extend(self.federates.keys());
         self.reindex_clocks();
-        model
     }
 }
 

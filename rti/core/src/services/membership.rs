@@ -116,14 +116,16 @@ impl Federation {
         })
     }
 
-    pub(crate) fn set_connected(&mut self, handle: FederateHandle, is_connected: bool) {
+    pub(crate) fn disconnect(&mut self, handle: FederateHandle) {
         let Some(federate) = self.federates.get_mut(&handle) else { return };
-        federate.link.is_connected = is_connected;
-        if is_connected {
-            self.owe_after_resuming(handle);
-        } else {
-            self.close_paths_of(handle);
-        }
+        federate.link.is_connected = false;
+        self.close_paths_of(handle);
+    }
+
+    pub(crate) fn resume(&mut self, handle: FederateHandle, owes_best_effort: bool) {
+        let Some(federate) = self.federates.get_mut(&handle) else { return };
+        federate.link.is_connected = true;
+        self.owe_after_resuming(handle, owes_best_effort);
     }
 
     fn next_federate_handle(&self) -> Result<FederateHandle> {

@@ -5,6 +5,7 @@ use muster_fom::{
     NameNotFound, ObjectClass, ObjectClassHandle, ParameterHandle, TransportationHandle,
 };
 use muster_proto::{Exception, ExceptionKind, v1::Order};
+use serde::{Deserialize, Serialize};
 
 use super::detail::DEFAULT_DESIGNATOR;
 use crate::{Federation, Result};
@@ -13,7 +14,7 @@ const ORDERS: [(Order, &str); 2] = [(Order::Receive, "Receive"), (Order::Timesta
 const SERVICE_GROUPS: u32 = 7;
 
 /// A support service, by the standard's name less its `get`. Handles are their numbers.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Question {
@@ -43,7 +44,7 @@ pub enum Question {
 }
 
 /// The answer to a [`Question`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Finding {
     /// Of a part of the model.
     Handle(u32),

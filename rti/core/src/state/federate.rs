@@ -45,7 +45,7 @@ pub(crate) struct Federate {
 }
 
 /// What belongs to the program that has joined. It is not saved, and a restore leaves it as it is.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct LinkTerms {
     pub(crate) principal: Principal,
     pub(crate) host: String,
@@ -64,9 +64,11 @@ pub(crate) struct LinkTerms {
     pub(crate) wants_restore_notices: bool,
     pub(crate) wants_units: bool,
     /// Present while it takes datagrams.
+    #[serde(skip)]
     pub(crate) endpoint: Option<Endpoint>,
     /// Whether it has ever taken them, and so can tell a value that it has had before.
     pub(crate) drops_repeats: bool,
+    #[serde(skip)]
     pub(crate) peers: Peers,
 }
 

@@ -278,6 +278,11 @@ impl Objects {
         }
     }
 
+    /// In no fixed order.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (ObjectHandle, &Object)> {
+        self.by_handle.iter().map(|(&handle, object)| (handle, object))
+    }
+
     pub(crate) fn kept_bytes(&self) -> usize {
         self.by_handle.values().map(|object| object.kept.bytes()).sum()
     }

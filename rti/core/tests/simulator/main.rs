@@ -10,6 +10,7 @@ mod model;
 mod moves;
 mod plan;
 mod rti;
+mod standby;
 mod trace;
 mod world;
 

@@ -80,6 +80,20 @@ impl Rti {
         Self { federation, snapshots: Vec::new(), variant, is_extended, handles: BTreeMap::new() }
     }
 
+    pub fn by_way_of_an_image(&mut self) -> Self {
+        let federation = Federation::from_image(&self.federation.image()).unwrap();
+        Self {
+            federation,
+            snapshots: self.snapshots.clone(),
+            handles: self.handles.clone(),
+            ..*self
+        }
+    }
+
+    pub fn is_fleeting(&self, event: &Event) -> bool {
+        matches!(event, Event::Call(from, it) if self.federation.is_fleeting(self.seat(*from), it))
+    }
+
     pub fn has_more_for(&self, federate: u32) -> bool {
         self.federation.has_more_for(self.seat(federate))
     }

@@ -17,6 +17,7 @@ use crate::{
     moves::Caller,
     plan::{Comparison, Dice, Plan},
     rti::{Event, Rti},
+    standby::Standby,
     trace::Trace,
 };
 
@@ -27,6 +28,7 @@ pub struct World<'a> {
     pub rti: Rti,
     pub ledger: Ledger<'a>,
     mirror: Option<Mirror>,
+    standby: Option<Standby>,
     /// The ledger as it was at each snapshot.
     saved_ledgers: Vec<Ledger<'a>>,
     pub programs: BTreeMap<u32, Program>,
@@ -70,6 +72,7 @@ impl<'a> World<'a> {
             rti,
             ledger,
             mirror,
+            standby: Standby::for_plan(plan),
             saved_ledgers,
             programs,
             disk,
@@ -107,18 +110,23 @@ impl<'a> World<'a> {
         }
         self.number(&mut event);
         self.trace.begin(self.now, &event);
-        let step = match &event {
+        let given = match &event {
             // The ledger can only follow callbacks as they are caused. A mirror defers them.
             Event::Join(request)
                 if !self.plan.is_reckless && self.plan.comparison != Some(Comparison::Replica) =>
             {
                 let request =
                     v1::JoinFederationExecution { works_through_saves: true, ..*request.clone() };
-                self.rti.take(&Event::Join(request.into()), self.now)
+                &Event::Join(request.into())
             }
-            _ => self.rti.take(&event, self.now),
+            event => event,
         };
+        let is_fleeting = self.rti.is_fleeting(given);
+        let step = self.rti.take(given, self.now);
         let step = self.trace.end(step);
+        if let Some(standby) = &mut self.standby {
+            standby.follow(&mut self.rti, given, is_fleeting, &step, self.now);
+        }
         self.coverage.note(&event, &step);
 
         if let Event::Read(Some(number), _) = event

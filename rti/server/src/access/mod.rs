@@ -21,7 +21,7 @@ use tracing::warn;
 
 use self::throttle::Throttle;
 pub use self::{
-    accounts::{Account, Accounts, AccountsEditor},
+    accounts::{Account, Accounts, AccountsEditor, Edition},
     credentials::Credentials,
     user::{Role, User},
 };

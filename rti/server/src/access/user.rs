@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use muster_proto::{Exception, ExceptionKind::Unauthorized};
 use muster_rti_core::Principal;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Account;
 
@@ -49,11 +49,39 @@ impl TryFrom<String> for Role {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "Papers", try_from = "Papers")]
 pub struct User {
     /// A guest has none.
     pub name: Option<String>,
     pub account: Account,
+}
+
+/// What other nodes are told of a user, which is no secret.
+#[derive(Serialize, Deserialize)]
+struct Papers {
+    name: Option<String>,
+    role: String,
+    federations: Option<Vec<String>>,
+    classes: Option<Vec<String>>,
+}
+
+impl From<User> for Papers {
+    fn from(User { name, account }: User) -> Self {
+        let (role, federations, classes) =
+            (account.role.to_string(), account.federations, account.classes);
+        Self { name, role, federations, classes }
+    }
+}
+
+impl TryFrom<Papers> for User {
+    type Error = String;
+
+    fn try_from(papers: Papers) -> Result<Self, String> {
+        let mut account = Account::new(papers.role.parse()?);
+        (account.federations, account.classes) = (papers.federations, papers.classes);
+        Ok(Self { name: papers.name, account })
+    }
 }
 
 impl User {

@@ -47,6 +47,18 @@ pub async fn gather(rti: &Rti) -> String {
     ] {
         family(&mut out, name, help, [(String::new(), count as f64)]);
     }
+    if let Some(cluster) = &rti.cluster {
+        for (name, count, help) in [
+            ("cluster_nodes", cluster.nodes(), "Nodes whose leases hold"),
+            (
+                "cluster_in_touch",
+                cluster.is_in_touch().into(),
+                "0 while this node cannot reach NATS",
+            ),
+        ] {
+            family(&mut out, name, help, [(String::new(), count as f64)]);
+        }
+    }
     for (name, count, help) in OF_FEDERATIONS {
         let sample = |it| (labels(it, None), count(it) as f64);
         family(&mut out, &format!("federation_{name}"), help, federations.iter().map(sample));

@@ -28,6 +28,11 @@ impl Fences {
         self.closed
     }
 
+    /// Counts on from the last fence that a federate has seen, which another node may have closed.
+    pub fn count_on_from(&mut self, seen: u64) {
+        self.closed = self.closed.max(seen.min(u64::MAX / 2));
+    }
+
     pub fn note(&mut self, callback: &Kind) {
         fences(callback, &mut |fence| self.open(fence));
     }

@@ -23,8 +23,9 @@ use tokio::{
     time::{sleep, timeout},
 };
 
+use super::Line;
 use crate::{
-    directory::Directory,
+    Rti,
     execution::{Mailbox, Message},
 };
 
@@ -41,27 +42,23 @@ pub struct Listener {
 
 #[derive(Clone)]
 struct Door {
-    directory: Arc<Directory>,
+    rti: Rti,
     /// How many connections each address has.
     known: Arc<DashMap<SocketAddr, usize>>,
 }
 
 impl Listener {
     /// Links that join from now on are told of it, as being at this host and port.
-    pub fn open(
-        socket: UdpSocket,
-        (host, port): (String, u16),
-        directory: Arc<Directory>,
-    ) -> io::Result<Self> {
+    pub fn open(socket: UdpSocket, (host, port): (String, u16), rti: Rti) -> io::Result<Self> {
         let names = [quic::SERVER_NAME.to_owned()];
         let identity = rcgen::generate_simple_self_signed(names).map_err(io::Error::other)?;
         let (certificate, key) =
             (identity.cert.der().to_vec(), identity.signing_key.serialize_der());
         let config = quic::server_config(certificate.clone(), key)?;
-        let door = Door { directory, known: Arc::default() };
+        let door = Door { rti, known: Arc::default() };
         let endpoint = quic::endpoint(socket, Some(config), door.clone())?;
         let offer = DatagramOffer { host, port: port.into(), certificate: certificate.into() };
-        door.directory.offer_datagrams(offer);
+        door.rti.directory.offer_datagrams(offer);
         Ok(Self { endpoint, door })
     }
 
@@ -85,15 +82,14 @@ impl Door {
         let greeted = timeout(GREETING, self.greet(incoming)).await;
         drop(place);
         match greeted {
-            Ok(Some((connection, mailbox, federate))) => {
-                let by = connection.stable_id();
+            Ok(Some((connection, by, mailbox, federate))) => {
                 while let Ok(datagram) = connection.read_datagram().await {
                     mailbox.post(Message::Datagram { federate, by, datagram }).await;
                 }
                 mailbox.post(Message::DatagramsEnded { federate, by }).await;
                 sleep(PARTING).await;
             }
-            Ok(None) | Err(_) => self.directory.reject_datagram(address),
+            Ok(None) | Err(_) => self.rti.directory.reject_datagram(address),
         }
         self.known.remove_if_mut(&address, |_, connections| {
             *connections -= 1;
@@ -101,22 +97,28 @@ impl Door {
         });
     }
 
-    async fn greet(&self, incoming: Incoming) -> Option<(Connection, Mailbox, FederateHandle)> {
+    async fn greet(
+        &self,
+        incoming: Incoming,
+    ) -> Option<(Connection, u64, Mailbox, FederateHandle)> {
         let connection = incoming.await.ok()?;
         let (mut answer, mut hello) = connection.accept_bi().await.ok()?;
         let hello = hello.read_to_end(quic::MAX_HELLO_BYTES).await.ok();
         let hello = hello.and_then(|it| DatagramHello::decode(&it[..]).ok());
-        let link = hello.as_ref().and_then(|it| self.directory.find_link(&it.secret));
+        let link = match &hello {
+            Some(hello) => self.rti.find_present_link(&hello.secret).await,
+            None => None,
+        };
         let Some((hello, (mailbox, federate))) = hello.zip(link) else {
             connection.close(1u32.into(), b"no link has this secret");
             return None;
         };
         let most_direct_paths = hello.direct_paths.min(MAX_DIRECT_PATHS) as usize;
-        let begun =
-            Message::DatagramsBegun { federate, connection: connection.clone(), most_direct_paths };
-        mailbox.post(begun).await;
+        let line = Line::of(connection.clone());
+        let by = line.id;
+        mailbox.post(Message::DatagramsBegun { federate, line, most_direct_paths }).await;
         let _ = answer.finish();
-        Some((connection, mailbox, federate))
+        Some((connection, by, mailbox, federate))
     }
 }
 
@@ -125,7 +127,7 @@ impl Guard for Door {
         let passes =
             shape == Shape::Opening || (shape == Shape::Quic && self.known.contains_key(&from));
         if !passes {
-            self.directory.reject_datagram(from);
+            self.rti.directory.reject_datagram(from);
         }
         passes
     }

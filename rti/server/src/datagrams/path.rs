@@ -4,21 +4,18 @@ use std::mem;
 
 use muster_proto::{
     batch,
-    datagram::{
-        Fence, MAX_MESSAGE_BYTES,
-        quic::{self, Connection},
-    },
+    datagram::{Fence, MAX_MESSAGE_BYTES},
     v1::{Flow, callback::Kind},
 };
 use muster_rti_core::Endpoint;
 use uuid::Uuid;
 
-use super::fences::Fences;
+use super::{Line, fences::Fences};
 use crate::outbox::Item;
 
 #[derive(Default)]
 pub struct Path {
-    connection: Option<Connection>,
+    line: Option<Line>,
     most_direct_paths: usize,
     /// The federate is behind. On the stream its values can collapse, and credit holds them back.
     is_paused: bool,
@@ -29,30 +26,27 @@ pub struct Path {
 }
 
 impl Path {
-    pub fn attach(&mut self, connection: Connection, most_direct_paths: usize) {
+    pub fn attach(&mut self, line: Line, most_direct_paths: usize) {
         self.detach();
-        (self.connection, self.most_direct_paths) = (Some(connection), most_direct_paths);
+        (self.line, self.most_direct_paths) = (Some(line), most_direct_paths);
         self.fences.open(Fence::All);
     }
 
     pub fn detach(&mut self) {
         self.gathered.clear();
-        self.connection.take().iter().for_each(|it| it.close(0u32.into(), b""));
+        self.line = None;
     }
 
-    pub fn is_by(&self, connection: usize) -> bool {
-        self.connection.as_ref().is_some_and(|it| it.stable_id() == connection)
+    pub fn is_by(&self, line: u64) -> bool {
+        self.line.as_ref().is_some_and(|it| it.id == line)
     }
 
     /// What the core is to know of it, with a new secret.
     pub fn endpoint(&self) -> Option<Endpoint> {
-        let connection = self.connection.as_ref().filter(|_| !self.is_paused)?;
+        let line = self.line.as_ref().filter(|_| !self.is_paused)?;
         let halves = [Uuid::new_v4().into_bytes(), Uuid::new_v4().into_bytes()];
         let secret = halves.as_flattened().try_into().expect("two halves make a whole");
-        let mut address = connection.remote_address();
-        // A socket for both families shows an IPv4 address as IPv6.
-        address.set_ip(address.ip().to_canonical());
-        Some(Endpoint::new(address, secret, self.most_direct_paths))
+        Some(Endpoint::new(line.address, secret, self.most_direct_paths))
     }
 
     /// Returns whether its endpoint has come or gone.
@@ -74,11 +68,11 @@ impl Path {
             _ => None,
         });
         let size = item.framed().len();
-        let has_room = |it| quic::has_room(it, self.gathered.len() + size + MAX_MESSAGE_BYTES);
+        let has_room = |it: &Line| it.has_room(self.gathered.len() + size + MAX_MESSAGE_BYTES);
         if self.is_paused
             || size > MAX_MESSAGE_BYTES
             || !self.fences.lets_pass(objects)
-            || !self.connection.as_ref().is_some_and(has_room)
+            || !self.line.as_ref().is_some_and(has_room)
         {
             return false;
         }
@@ -91,20 +85,13 @@ impl Path {
 
     /// Has to come before a fence is closed, since what was gathered is older than that fence.
     pub fn send(&mut self) {
-        if let Some(connection) = self.connection.as_ref().filter(|_| !self.gathered.is_empty()) {
+        if let Some(line) = self.line.as_ref().filter(|_| !self.gathered.is_empty()) {
             let mut datagram = mem::take(&mut self.gathered);
             batch::put_flow(
                 &mut datagram,
                 &Flow { fence: self.fences.closed(), ..Flow::default() },
             );
-            // If the connection has failed, its own task says so.
-            let _ = connection.send_datagram(datagram.into());
+            line.send(datagram.into());
         }
-    }
-}
-
-impl Drop for Path {
-    fn drop(&mut self) {
-        self.detach();
     }
 }

@@ -75,8 +75,7 @@ impl Execution {
             }
             false => Cause::of(from),
         };
-        let result = service
-            .and_then(|service| self.federation.handle(Input::Call { from, service }, self.now));
+        let result = service.and_then(|service| self.give_core(Input::Call { from, service }));
         let succeeded = result.is_ok();
         if succeeded
             && (resigning || forgotten.is_some())
@@ -108,7 +107,7 @@ impl Execution {
             if link.leads_to_session() {
                 self.lingers_until = self.now + LINGERING;
             }
-            link.close(End::Resigned, self.directory.limits.effective_silence());
+            self.close(from, link, End::Resigned);
             self.end_if_deserted();
         }
     }

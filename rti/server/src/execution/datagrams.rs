@@ -3,7 +3,6 @@
 use bytes::Bytes;
 use muster_proto::{
     FederateHandle,
-    datagram::quic::Connection,
     v1::{
         Admission, DirectNews, Express, Flow, Reply, call::Service, callback::Kind,
         direct_news::News,
@@ -14,25 +13,26 @@ use prost::Message;
 use tracing::debug;
 
 use super::Execution;
-use crate::{datagrams::Path, links::Cause};
+use crate::{
+    datagrams::{Line, Path},
+    links::Cause,
+};
 
 impl Execution {
     pub(super) fn begin_datagrams(
         &mut self,
         federate: FederateHandle,
-        connection: Connection,
+        line: Line,
         most_direct_paths: usize,
     ) {
-        let Some(link) = self.links.get_mut(federate) else {
-            return connection.close(0u32.into(), b"");
-        };
+        let Some(link) = self.links.get_mut(federate) else { return };
         debug!(federation = self.name, federate = link.terms.name, "takes datagrams");
-        link.datagrams.get_or_insert_default().attach(connection, most_direct_paths);
+        link.datagrams.get_or_insert_default().attach(line, most_direct_paths);
         self.links.touch(federate);
         self.tell_endpoint(federate);
     }
 
-    pub(super) fn end_datagrams(&mut self, federate: FederateHandle, by: usize) {
+    pub(super) fn end_datagrams(&mut self, federate: FederateHandle, by: u64) {
         if let Some(path) = self.path_of(federate).filter(|it| it.is_by(by)) {
             path.detach();
             self.tell_endpoint(federate);
@@ -49,7 +49,7 @@ impl Execution {
         }
     }
 
-    pub(super) fn handle_datagram(&mut self, from: FederateHandle, by: usize, datagram: Bytes) {
+    pub(super) fn handle_datagram(&mut self, from: FederateHandle, by: u64, datagram: Bytes) {
         let Some(link) = self.links.get_mut(from) else { return };
         let Some(path) = link.datagrams.as_ref().filter(|it| it.is_by(by)) else { return };
         let Some(call) = Express::decode(datagram).ok().filter(|it| it.message.is_some()) else {
@@ -62,7 +62,7 @@ impl Execution {
         }
         let cause = Cause::datagram(from, call.ahead);
         let input = Input::Call { from, service: Service::Express(call) };
-        if let Err(refusal) = self.federation.handle(input, self.now) {
+        if let Err(refusal) = self.give_core(input) {
             self.links.deliver(&[from], Kind::Reply(Reply::to(0, Err(refusal))), Cause::of(from));
         }
         self.follow_input(cause);

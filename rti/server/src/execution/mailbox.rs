@@ -7,7 +7,6 @@ use muster_fom::Model;
 use muster_proto::{
     Exception, FederateHandle,
     batch::Parts,
-    datagram::quic::Connection,
     v1::{FederationStatus, JoinFederationExecution, Wait},
 };
 use muster_rti_core::{Finding, Input, Principal, Question, View};
@@ -19,6 +18,7 @@ use tokio::{
 use crate::{
     access::User,
     connection::{Opening, Origin},
+    datagrams::Line,
 };
 
 /// The federation's task never waits, so a full mailbox delays a reader only while it computes.
@@ -35,27 +35,33 @@ pub enum Message {
     /// The connection's channel has room again.
     Writable(Origin),
     Closed(Origin, Exception),
+    /// The node that relayed the connection is gone, which is not the federate's fault.
+    Interrupted(Origin),
     /// Whether a session's federate is without a connection.
     Away(Origin, bool),
     DatagramsBegun {
         federate: FederateHandle,
-        connection: Connection,
+        line: Line,
         most_direct_paths: usize,
     },
-    /// `by` tells the QUIC connection from a later one.
+    /// `by` tells the line from a later one.
     Datagram {
         federate: FederateHandle,
-        by: usize,
+        by: u64,
         datagram: Bytes,
     },
     DatagramsEnded {
         federate: FederateHandle,
-        by: usize,
+        by: u64,
     },
     Model(oneshot::Sender<Model>),
     LookUp(Question, oneshot::Sender<Result<Finding, Exception>>),
     Join(Box<Joining>, oneshot::Sender<Admission>),
-    Resume(FederateHandle, Opening, oneshot::Sender<()>),
+    /// Only for a federation on another node, where the modules are then merged.
+    JoinAfar(Box<JoinFederationExecution>, Arc<User>, Opening, oneshot::Sender<Admission>),
+    /// Whose secret this is.
+    Identify(Bytes, oneshot::Sender<Result<FederateHandle, Exception>>),
+    Resume(FederateHandle, Opening, Answer),
     Status(oneshot::Sender<FederationStatus>),
     Waits(oneshot::Sender<Vec<Wait>>),
     Sight {
@@ -72,6 +78,10 @@ pub enum Message {
     Inspect(Box<View>, Box<Principal>, oneshot::Sender<serde_json::Value>),
     Destroy(Answer),
     End(Exception, Answer),
+    /// Another node may have taken the federation over.
+    Doubt,
+    /// Leave it to another node. The sender is dropped once that can take it.
+    Part(oneshot::Sender<()>),
     #[cfg(test)]
     Panic,
 }
@@ -99,6 +109,7 @@ pub struct Mailbox {
     letters: mpsc::Sender<Letter>,
     large_places: Arc<Semaphore>,
     runtime: Option<Handle>,
+    is_far: bool,
 }
 
 impl Message {
@@ -110,7 +121,27 @@ impl Message {
 impl Mailbox {
     pub fn new(runtime: Option<Handle>) -> (Self, mpsc::Receiver<Letter>) {
         let (letters, receiver) = mpsc::channel(CAPACITY);
-        (Self { letters, large_places: Arc::new(Semaphore::new(MOST_LARGE)), runtime }, receiver)
+        let large_places = Arc::new(Semaphore::new(MOST_LARGE));
+        (Self { letters, large_places, runtime, is_far: false }, receiver)
+    }
+
+    /// One whose messages are relayed to another node.
+    pub fn far(runtime: Option<Handle>) -> (Self, mpsc::Receiver<Letter>) {
+        let (mailbox, receiver) = Self::new(runtime);
+        (Self { is_far: true, ..mailbox }, receiver)
+    }
+
+    pub fn is_far(&self) -> bool {
+        self.is_far
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.letters.same_channel(&other.letters)
+    }
+
+    /// Completes when the federation has ended, or has left this node.
+    pub async fn closed(&self) {
+        self.letters.closed().await;
     }
 
     /// Where the federation's task runs, unless that is where the RTI is served.
@@ -145,12 +176,16 @@ impl Mailbox {
     }
 
     /// Returns `None` only if the federation's task failed while it held the joiner.
-    pub async fn join(&self, joining: Box<Joining>) -> Option<Admission> {
+    pub async fn join(
+        &self,
+        opening: Opening,
+        message: impl FnOnce(Opening, oneshot::Sender<Admission>) -> Message,
+    ) -> Option<Admission> {
         let Ok(slot) = self.letters.reserve().await else {
-            return Some(Admission::StartOver(joining.opening));
+            return Some(Admission::StartOver(opening));
         };
         let (answer, answered) = oneshot::channel();
-        slot.send((Message::Join(joining, answer), None));
+        slot.send((message(opening, answer), None));
         answered.await.ok()
     }
 }

@@ -2,21 +2,25 @@
 
 use std::{num::NonZeroU64, sync::Arc, time::Duration};
 
-use bytes::Bytes;
 use muster_fom::Model;
 use muster_proto::{
     Exception,
-    ExceptionKind::{FederateNameAlreadyInUse, NotConnected, RestoreInProgress, SaveInProgress},
+    ExceptionKind::{
+        ConnectionFailed, FederateNameAlreadyInUse, NotConnected, RestoreInProgress, SaveInProgress,
+    },
     FederateHandle,
-    v1::{JoinFederationExecution, Joined, Reply, Role, callback::Kind, reply::Outcome},
+    v1::{Failover, JoinFederationExecution, Joined, Reply, Role, callback::Kind, reply::Outcome},
 };
 use muster_rti_core::{Federation, Input};
 use tracing::{info, warn};
+use uuid::Uuid;
 
 use super::{Admission, Execution, Joining};
 use crate::{
     access::User,
+    cluster::{self, REPRIEVE},
     connection::{Far, Opening, Origin},
+    directory::no_link,
     link::{End, Link, Terms},
     links::Cause,
 };
@@ -40,21 +44,46 @@ impl Execution {
         Admission::Decided(outcome)
     }
 
-    /// Returns whether the federate has a link that can be resumed.
-    pub(super) fn resume(&mut self, federate: FederateHandle, opening: Opening) -> bool {
-        let Some(link) = self.links.get_mut(federate).filter(|it| !it.terms.grace.is_zero()) else {
-            return false;
+    pub(super) fn resume(
+        &mut self,
+        federate: FederateHandle,
+        opening: Opening,
+    ) -> Result<(), Exception> {
+        let Some(link) = self.links.get_mut(federate).filter(|it| it.terms.is_resumable()) else {
+            return Err(no_link());
         };
+        if (1..=link.attempt).contains(&opening.attempt) {
+            return Err(Exception::new(ConnectionFailed, "a later attempt has come first"));
+        }
         info!(federation = self.name, federate = link.terms.name, "resumed");
+        let input = match link.is_inherited {
+            true => Input::Followed { federate },
+            false => Input::Resumed { federate },
+        };
+        if link.terms.fails_over {
+            // It may have given up on this attempt already.
+            link.reprieve = self.directory.limits.with_patience(REPRIEVE / 3);
+        }
         link.resume(opening);
         self.links.touch(federate);
-        self.inform_core(Input::Resumed { federate }, Cause::of(federate));
-        true
+        self.links.note_unwritten(federate);
+        self.inform_core(input, Cause::of(federate));
+        Ok(())
+    }
+
+    pub(super) fn interrupt(&mut self, origin: Origin) {
+        let reprieve = self.directory.limits.with_patience(REPRIEVE);
+        let Some(link) = self.link_at(origin) else { return };
+        if link.terms.fails_over {
+            link.reprieve = reprieve;
+        }
+        let cause = Exception::new(NotConnected, "the node that relayed for it is gone");
+        self.disconnect(origin.federate, &cause);
     }
 
     pub(super) fn disconnect(&mut self, federate: FederateHandle, cause: &Exception) {
         match self.links.get_mut(federate) {
-            Some(link) if !link.terms.grace.is_zero() => {
+            Some(link) if !(link.terms.grace.is_zero() && link.reprieve.is_zero()) => {
                 info!(
                     federation = self.name,
                     federate = link.terms.name,
@@ -94,7 +123,7 @@ impl Execution {
     pub(super) fn end_link_of_expelled(&mut self, federate: FederateHandle, reason: &str) {
         let Some(link) = self.links.remove(federate) else { return };
         warn!(federation = self.name, federate = link.terms.name, reason, "resigned by the RTI");
-        link.close(End::Expelled(reason), self.directory.limits.effective_silence());
+        self.close(federate, link, End::Expelled(reason));
         self.has_expelled = true;
     }
 
@@ -148,7 +177,7 @@ impl Execution {
         model: &Model,
         user: &User,
     ) -> Result<Box<Joined>, Exception> {
-        match self.federation.handle(join_input(request, model, user), self.now)? {
+        match self.give_core(join_input(request, model, user))? {
             Some(Outcome::Joined(joined)) => Ok(joined),
             _ => unreachable!("a join is answered with `joined`"),
         }
@@ -165,12 +194,17 @@ impl Execution {
         let federate = FederateHandle::from_raw(joined.federate);
         let limits = &self.directory.limits;
         let grace = limits.effective_grace(Duration::from_millis(request.grace_millis.into()));
-        let secret = self.directory.issue_secret(self.mailbox.clone(), federate);
+        let secret = self.directory.keep_secret(Uuid::new_v4(), self.mailbox.clone(), federate);
+        let fails_over = self.journal.is_some() && (request.fails_over || !grace.is_zero());
         joined.execution_id = self.id.to_string();
-        joined.secret = Bytes::copy_from_slice(secret.bytes());
+        joined.secret = secret.shown(self.journal.as_ref().map(|_| &*self.name));
+        joined.failover = fails_over.then(|| Failover {
+            silence_millis: millis(limits.with_patience(cluster::SILENCE)),
+            retry_millis: millis(limits.with_patience(cluster::RETRYING)),
+        });
         joined.grace_millis = millis(grace);
         joined.silence_limit_millis = millis(limits.effective_silence());
-        joined.datagrams = self.directory.datagram_offer().filter(|_| !request.json_values);
+        joined.datagrams = opening.datagrams.clone().filter(|_| !request.json_values);
 
         let terms = Terms {
             name: joined.name.clone(),
@@ -182,11 +216,14 @@ impl Execution {
             user,
             takes_json: request.json_values,
             grace,
+            fails_over,
             bytes_per_second: NonZeroU64::new(request.bytes_per_second),
             secret,
         };
-        self.links
-            .insert(federate, Link::new(federate, terms, opening, limits, &self.directory.budget));
+        let mut link = Link::new(federate, terms, limits, &self.directory.budget);
+        self.journal_linking(federate, &mut link);
+        link.attach(opening);
+        self.links.insert(federate, link);
         let reply = Reply::to(1, Ok(Some(Outcome::Joined(joined))));
         self.links.deliver(&[federate], Kind::Reply(reply), Cause::of(federate));
         self.links.meter(federate, self.now);
@@ -202,7 +239,7 @@ impl Execution {
             reason = reason.details(),
             "lost"
         );
-        link.close(End::Lost(reason), self.directory.limits.effective_silence());
+        self.close(federate, link, End::Lost(reason));
         self.inform_core(
             Input::Lost { federate, reason: reason.details().into() },
             Cause::releasing(federate),

@@ -2,12 +2,14 @@
 
 mod calls;
 mod datagrams;
+mod journalling;
 mod long_waits;
 mod mailbox;
 mod membership;
 mod operating;
 mod sending;
 mod storing;
+mod succession;
 
 use std::{
     mem,
@@ -28,18 +30,20 @@ use muster_rti_core::{Delivery, Federation, Input};
 use rustc_hash::FxHashMap;
 use tokio::{
     runtime::Handle,
-    sync::mpsc,
+    sync::{mpsc, oneshot},
     task::yield_now,
     time::{self, Instant, MissedTickBehavior},
 };
 use tracing::{error, info};
 use uuid::Uuid;
 
-pub use self::mailbox::{Admission, Answer, Joining, Mailbox, Message};
-use self::{long_waits::LongWaits, mailbox::Letter, storing::Storing};
+pub use self::mailbox::{Admission, Answer, Joining, Letter, Mailbox, Message};
+use self::{journalling::Leaving, long_waits::LongWaits, storing::Storing};
 use crate::{
+    Limits,
+    cluster::Journal,
     connection::Origin,
-    directory::{Directory, some_of},
+    directory::{Directory, no_link, some_of},
     link::{End, Link},
     links::{Cause, Expiry, Links},
 };
@@ -72,6 +76,15 @@ pub struct Charter {
     pub lifetime: Lifetime,
 }
 
+impl Charter {
+    pub fn found(&self, name: &str, limits: &Limits) -> Federation {
+        let settings = limits.core_settings(self.time_type);
+        let mut federation = Federation::with_settings(name, self.model.clone(), settings);
+        federation.keep_modules(&self.modules);
+        federation
+    }
+}
+
 pub struct Execution {
     name: String,
     id: Uuid,
@@ -91,27 +104,40 @@ pub struct Execution {
     lingers_until: Duration,
     directory: Arc<Directory>,
     mailbox: Mailbox,
+    /// Present in a cluster.
+    journal: Option<Box<Journal>>,
+    /// Waits until the federation has been left to another node.
+    parting: Option<oneshot::Sender<()>>,
+    leaving: Option<Leaving>,
+    /// When the federation's clock was last set going, and what it showed then.
     started: Instant,
+    clock_at_start: Duration,
     now: Duration,
     ended: bool,
 }
 
 impl Execution {
-    pub fn spawn(
+    pub fn spawn(name: &str, charter: Charter, directory: Arc<Directory>) -> Mailbox {
+        let federation = charter.found(name, &directory.limits);
+        info!(federation = name, "created");
+        Self::start(name, federation, charter.lifetime, directory, |_| {})
+    }
+
+    /// `prepare` is the first thing that the federation's task does.
+    fn start(
         name: &str,
-        Charter { model, modules, time_type, lifetime }: Charter,
+        federation: Federation,
+        lifetime: Lifetime,
         directory: Arc<Directory>,
+        prepare: impl FnOnce(&mut Self) + Send + 'static,
     ) -> Mailbox {
         let home = directory.threads.take_place();
         let (mailbox, messages) = Mailbox::new(home.runtime.clone());
-        let settings = directory.limits.core_settings(time_type);
-        let mut federation = Federation::with_settings(name, model, settings);
-        federation.keep_modules(&modules);
-        let execution = Self {
+        let mut execution = Self {
             name: name.into(),
             id: Uuid::new_v4(),
             lifetime,
-            time_type,
+            time_type: federation.status().time_type(),
             federation,
             links: Links::new(directory.limits.clone(), directory.budget.clone()),
             streamed: FxHashMap::default(),
@@ -122,11 +148,16 @@ impl Execution {
             lingers_until: Duration::ZERO,
             directory,
             mailbox: mailbox.clone(),
+            journal: None,
+            parting: None,
+            leaving: None,
             started: Instant::now(),
+            clock_at_start: Duration::ZERO,
             now: Duration::ZERO,
             ended: false,
         };
         home.runtime.clone().unwrap_or_else(Handle::current).spawn(async move {
+            execution.guard(prepare);
             execution.run(messages).await;
             drop(home);
         });
@@ -134,38 +165,52 @@ impl Execution {
     }
 
     async fn run(mut self, mut messages: mpsc::Receiver<Letter>) {
-        info!(federation = self.name, "created");
         let mut ticks = time::interval_at(self.started + TICK, TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut turn = Vec::new();
         let mut alarm = pin!(time::sleep_until(self.started));
         while !self.ended {
-            let due = self.next_timer().and_then(|due| self.started.checked_add(due));
+            let due = self.next_timer().map(|due| due.saturating_sub(self.clock_at_start));
+            let due = due.and_then(|due| self.started.checked_add(due));
             if let Some(due) = due.filter(|due| *due != alarm.deadline()) {
                 alarm.as_mut().reset(due);
             }
+            let (has_more, has_journal) = (self.has_interrupted_streams(), self.journal.is_some());
             let ticked = tokio::select! {
                 () = &mut alarm, if due.is_some() => false,
                 _ = messages.recv_many(&mut turn, mailbox::CAPACITY) => false,
                 _ = ticks.tick() => true,
-                () = yield_now(), if self.has_interrupted_streams() => false,
+                () = yield_now(), if has_more => false,
+                written = journalling::written(&mut self.journal), if has_journal => {
+                    if written.is_err() {
+                        self.step_down();
+                        break;
+                    }
+                    false
+                }
             };
-            if catch_unwind(AssertUnwindSafe(|| self.take_turn(&mut turn, ticked))).is_err() {
-                error!(federation = self.name, "a fault in the RTI ends this federation");
-                self.end(&Exception::new(
-                    RTIinternalError,
-                    "a fault in the RTI ended the federation",
-                ));
-            }
+            self.guard(|this| this.take_turn(&mut turn, ticked));
             // Other threads can keep the mailbox full, and tokio would allow a hundred such turns in a row.
-            if self.started.elapsed() > self.now + LONG_TURN && !messages.is_empty() {
+            if self.clock() > self.now + LONG_TURN && !messages.is_empty() {
                 yield_now().await;
             }
         }
+        self.close_journal().await;
         messages.close();
         while let Some((message, _)) = messages.recv().await {
             self.handle(message);
         }
+    }
+
+    fn guard(&mut self, step: impl FnOnce(&mut Self)) {
+        if catch_unwind(AssertUnwindSafe(|| step(self))).is_err() {
+            error!(federation = self.name, "a fault in the RTI ends this federation");
+            self.end(&Exception::new(RTIinternalError, "a fault in the RTI ended the federation"));
+        }
+    }
+
+    fn clock(&self) -> Duration {
+        self.clock_at_start + self.started.elapsed()
     }
 
     fn next_timer(&self) -> Option<Duration> {
@@ -173,7 +218,12 @@ impl Execution {
     }
 
     fn take_turn(&mut self, messages: &mut Vec<Letter>, ticked: bool) {
-        self.now = self.started.elapsed();
+        // No one can answer what is held, so no time-out may run.
+        if self.journal.as_ref().is_some_and(|it| it.is_stalled()) {
+            (self.started, self.clock_at_start) = (Instant::now(), self.now);
+        } else {
+            self.now = self.clock();
+        }
         self.take_up_interrupted_streams();
         self.links.handle_timer(self.now);
         for (message, _place) in messages.drain(..) {
@@ -182,7 +232,7 @@ impl Execution {
         if self.federation.next_timer().is_some_and(|due| due <= self.now) {
             self.inform_core(Input::Timer, Cause::of(NO_ONE));
         }
-        if ticked {
+        if ticked && self.journal.as_mut().is_none_or(|it| it.handle_tick()) {
             self.handle_tick();
         }
         self.flush();
@@ -193,11 +243,13 @@ impl Execution {
         if mem::take(&mut self.has_expelled) {
             self.end_if_deserted();
         }
+        self.write_journal();
     }
 
     fn handle(&mut self, message: Message) {
         match message {
             Message::Join(joining, answer) => drop(answer.send(self.join(*joining))),
+            Message::JoinAfar(..) => unreachable!("the federation is here"),
             _ if self.ended => {}
             Message::Batch(origin, parts) => {
                 if let Err(fault) = self.handle_batch(origin, parts) {
@@ -216,9 +268,10 @@ impl Execution {
                 self.disconnect(origin.federate, &cause);
             }
             Message::Closed(origin, fault) => self.lose(origin.federate, &fault),
+            Message::Interrupted(origin) => self.interrupt(origin),
             Message::Away(origin, is_away) => self.set_away(origin, is_away),
-            Message::DatagramsBegun { federate, connection, most_direct_paths } => {
-                self.begin_datagrams(federate, connection, most_direct_paths);
+            Message::DatagramsBegun { federate, line, most_direct_paths } => {
+                self.begin_datagrams(federate, line, most_direct_paths);
             }
             Message::Datagram { federate, by, datagram } => {
                 self.handle_datagram(federate, by, datagram)
@@ -228,10 +281,18 @@ impl Execution {
             Message::LookUp(question, answer) => {
                 drop(answer.send(self.federation.look_up(&question)))
             }
-            Message::Resume(federate, opening, done) => {
-                if self.resume(federate, opening) {
-                    let _ = done.send(());
+            Message::Identify(secret, answer) => match self.directory.find_link(&secret) {
+                Ok((mailbox, federate)) if mailbox.is(&self.mailbox) => {
+                    _ = answer.send(Ok(federate))
                 }
+                other => {
+                    // A refusal is final, so only the true host may give it.
+                    self.journal.iter_mut().for_each(|it| it.doubt());
+                    self.answer(answer, other.and_then(|_| Err(no_link())));
+                }
+            },
+            Message::Resume(federate, opening, answer) => {
+                drop(answer.send(self.resume(federate, opening)));
             }
             Message::Status(answer) => drop(answer.send(self.status())),
             Message::Waits(answer) => drop(answer.send(self.federation.waits(self.now))),
@@ -241,15 +302,23 @@ impl Execution {
             Message::Written(outcome) => self.handle_written(outcome),
             Message::Read(outcome) => self.handle_read(outcome),
             Message::Operate(input, answer) => self.operate(*input, answer),
-            Message::Evict(name, answer) => drop(answer.send(self.evict(&name))),
+            Message::Evict(name, answer) => {
+                let outcome = self.evict(&name);
+                self.answer(answer, outcome);
+            }
             Message::Inspect(view, viewer, answer) => {
                 drop(answer.send(self.inspect(&view, &viewer)))
             }
-            Message::Destroy(answer) => drop(answer.send(self.destroy())),
+            Message::Destroy(answer) => {
+                let outcome = self.destroy();
+                self.answer(answer, outcome);
+            }
             Message::End(reason, done) => {
                 self.end(&reason);
-                let _ = done.send(Ok(()));
+                self.answer(done, Ok(()));
             }
+            Message::Doubt => self.journal.iter_mut().for_each(|it| it.doubt()),
+            Message::Part(done) => self.parting = Some(done),
             #[cfg(test)]
             Message::Panic => panic!("on purpose"),
         }
@@ -295,7 +364,7 @@ impl Execution {
 
     /// For an input of the RTI's own, which the core has no ground to refuse.
     fn inform_core(&mut self, input: Input, cause: Cause) {
-        self.federation.handle(input, self.now).expect("the core knows every linked federate");
+        self.give_core(input).expect("the core knows every linked federate");
         self.follow_input(cause);
     }
 
@@ -310,7 +379,7 @@ impl Execution {
             self.long_waits.log(&self.name, self.federation.waits(self.now), self.now);
         }
         // A founder whose modules take longer than a tick to merge would start over for ever.
-        if !self.lifetime.awaits_founder() {
+        if !(self.lifetime.awaits_founder() || self.is_newly_founded()) {
             self.end_if_deserted();
         }
     }
@@ -318,6 +387,7 @@ impl Execution {
     fn status(&self) -> FederationStatus {
         let mut status = self.federation.status();
         status.execution_id = self.id.to_string();
+        status.host = self.journal.as_ref().map(|it| it.node_name().into()).unwrap_or_default();
         for each in &mut status.federates {
             let federate = each.member.as_ref().map(|it| FederateHandle::from_raw(it.federate));
             if let Some(link) =
@@ -352,8 +422,8 @@ impl Execution {
 
     fn end(&mut self, reason: &Exception) {
         self.retire();
-        for link in self.links.drain() {
-            link.close(End::Lost(reason), self.directory.limits.effective_silence());
+        for (federate, link) in Vec::from_iter(self.links.drain()) {
+            self.close(federate, link, End::Lost(reason));
         }
     }
 
@@ -361,7 +431,10 @@ impl Execution {
         if !self.ended {
             info!(federation = self.name, "ended");
             self.ended = true;
-            self.directory.remove(&self.name);
+            // Until its journal says so too, the cluster would bring it back.
+            if self.journal.is_none() {
+                self.directory.remove(&self.name);
+            }
         }
     }
 }

@@ -14,9 +14,9 @@ use crate::{directory::some_of, links::Cause};
 impl Execution {
     pub(super) fn operate(&mut self, input: Input, answer: Answer) {
         let takes_a_while = matches!(input, Input::Save { .. } | Input::Restore { .. });
-        match self.federation.handle(input, self.now) {
+        match self.give_core(input) {
             Ok(_) if takes_a_while => self.operator = Some(answer),
-            outcome => drop(answer.send(outcome.map(drop))),
+            outcome => self.answer(answer, outcome.map(drop)),
         }
         self.follow_input(Cause::of(NO_ONE));
     }
@@ -25,7 +25,7 @@ impl Execution {
         if let Some(outcome) = self.federation.poll_outcome()
             && let Some(operator) = self.operator.take()
         {
-            let _ = operator.send(outcome.map_err(|why| Exception::new(OperationFailed, why)));
+            self.answer(operator, outcome.map_err(|why| Exception::new(OperationFailed, why)));
         }
     }
 

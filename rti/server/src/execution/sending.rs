@@ -3,10 +3,18 @@
 use bytes::Bytes;
 use muster_proto::{Exception, ExceptionKind::NotConnected, FederateHandle};
 use muster_rti_core::Input;
-use tokio::sync::mpsc::{self, error::TrySendError};
+use tokio::sync::{
+    mpsc::{self, error::TrySendError},
+    oneshot,
+};
 
 use super::{Execution, Mailbox, Message};
-use crate::{connection::Origin, links::Cause};
+use crate::{
+    cluster::Output,
+    connection::Origin,
+    link::{End, Link},
+    links::Cause,
+};
 
 /// Room alone would not bound a turn: a step may yield nothing, and a connection on another thread
 /// may take batches as fast as they come. A step counts once for each callback, so the first
@@ -23,6 +31,27 @@ impl Execution {
             self.links
                 .await_bandwidth(federate, self.now, || self.federation.has_more_for(federate));
             self.links.settle(federate);
+        }
+    }
+
+    /// Does what the world can see: at once, or in a cluster when the journal has its cause.
+    pub(super) fn act(&mut self, act: impl FnOnce() + Send + 'static) {
+        match &mut self.journal {
+            Some(journal) => journal.hold(Output::Act(Box::new(act))),
+            None => act(),
+        }
+    }
+
+    pub(super) fn answer<T: Send + 'static>(&mut self, asker: oneshot::Sender<T>, answer: T) {
+        self.act(|| drop(asker.send(answer)));
+    }
+
+    /// For a link that has been removed.
+    pub(super) fn close(&mut self, federate: FederateHandle, link: Link, end: End<'_>) {
+        self.journal_unlinking(federate, end);
+        if let Some((connection, batches)) = link.close(end) {
+            let time_limit = self.directory.limits.effective_silence();
+            self.act(move || connection.close_after(batches, time_limit));
         }
     }
 
@@ -53,7 +82,7 @@ impl Execution {
             && self.streamed.get(&federate).is_none_or(|steps| *steps < STEPS_PER_TURN)
         {
             let input = Input::Continue { federate };
-            self.federation.handle(input, self.now).expect("the core has more for it");
+            self.give_core(input).expect("the core has more for it");
             let callbacks = self.deliver_callbacks(Cause::of(federate));
             *self.streamed.entry(federate).or_default() += callbacks.max(1);
         }
@@ -71,7 +100,11 @@ impl Execution {
         };
         match connection.out.clone().try_reserve_owned() {
             Ok(slot) => {
-                slot.send(link.poll_batch());
+                let batch = link.poll_batch();
+                match &mut self.journal {
+                    Some(journal) => journal.hold(Output::Batch(slot, batch)),
+                    None => drop(slot.send(batch)),
+                }
                 return true;
             }
             Err(TrySendError::Full(out) | TrySendError::Closed(out)) => {

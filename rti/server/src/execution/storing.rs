@@ -5,7 +5,7 @@ use std::{mem, sync::Arc};
 use bytes::Bytes;
 use muster_rti_core::{Input, Storage};
 
-use super::{Execution, Message, NO_ONE};
+use super::{Execution, Mailbox, Message, NO_ONE};
 use crate::{links::Cause, store::Reports};
 
 #[derive(Default)]
@@ -28,22 +28,29 @@ impl Storing {
 impl Execution {
     pub(super) fn serve_storage(&mut self) {
         while let Some(request) = self.federation.poll_storage() {
-            let (store, storing) = (&self.directory.store, &mut self.storing);
-            match request {
-                Storage::Write { label, snapshot } => {
-                    storing.is_writing = true;
-                    let written = store.write(&self.name, label, snapshot);
-                    self.post_when_done(written, Message::Written);
-                }
-                Storage::Read { label } if storing.is_reading => {
-                    storing.superseded_reads += storing.next_read.replace(label).iter().count();
-                }
-                Storage::Read { label } => self.begin_read(label),
-                Storage::Report { file, line } => {
-                    store.report(&self.name, &storing.reports, file, &line);
-                }
-                unknown => unreachable!("the server cannot store {unknown:?}"),
+            self.serve(request);
+        }
+    }
+
+    pub(super) fn serve(&mut self, request: Storage) {
+        let (store, storing) = (&self.directory.store, &mut self.storing);
+        match request {
+            Storage::Write { label, snapshot } => {
+                storing.is_writing = true;
+                let (store, name, mailbox) =
+                    (store.clone(), self.name.clone(), self.mailbox.clone());
+                self.act(move || {
+                    post_when_done(mailbox, store.write(&name, label, snapshot), Message::Written);
+                });
             }
+            Storage::Read { label } if storing.is_reading => {
+                storing.superseded_reads += storing.next_read.replace(label).iter().count();
+            }
+            Storage::Read { label } => self.begin_read(label),
+            Storage::Report { file, line } => {
+                store.report(&self.name, &storing.reports, file, &line)
+            }
+            unknown => unreachable!("the server cannot store {unknown:?}"),
         }
     }
 
@@ -66,15 +73,15 @@ impl Execution {
 
     fn begin_read(&mut self, label: String) {
         self.storing.is_reading = true;
-        self.post_when_done(self.directory.store.read(&self.name, label), Message::Read);
+        let read = self.directory.store.read(&self.name, label);
+        post_when_done(self.mailbox.clone(), read, Message::Read);
     }
+}
 
-    fn post_when_done<T: Send + 'static>(
-        &self,
-        job: impl Future<Output = T> + Send + 'static,
-        message: fn(T) -> Message,
-    ) {
-        let mailbox = self.mailbox.clone();
-        tokio::spawn(async move { mailbox.post(message(job.await)).await });
-    }
+fn post_when_done<T: Send + 'static>(
+    mailbox: Mailbox,
+    job: impl Future<Output = T> + Send + 'static,
+    message: fn(T) -> Message,
+) {
+    tokio::spawn(async move { mailbox.post(message(job.await)).await });
 }

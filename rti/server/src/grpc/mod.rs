@@ -117,9 +117,7 @@ impl GrpcListener {
 
         let mut datagrams = JoinSet::new();
         if let Some((socket, advertised)) = self.datagrams {
-            datagrams.spawn(
-                datagrams::Listener::open(socket, advertised, rti.directory.clone())?.serve(),
-            );
+            datagrams.spawn(datagrams::Listener::open(socket, advertised, rti.clone())?.serve());
         }
 
         let (mut stop, entrance) = (pin!(stop), Entrance::new(&rti, &["h2"], self.guests));

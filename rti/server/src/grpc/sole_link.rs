@@ -2,7 +2,7 @@
 
 use std::{
     future::poll_fn,
-    pin::Pin,
+    pin::{Pin, pin},
     task::{Context, Poll},
 };
 
@@ -10,7 +10,6 @@ use bytes::Bytes;
 use muster_proto::{Exception, grpc::SoleLink};
 use tokio::{
     io::{self, AsyncWriteExt},
-    sync::mpsc,
     task::JoinSet,
     time::timeout,
 };
@@ -19,21 +18,24 @@ use tokio_stream::{Stream, StreamExt};
 use crate::{
     Rti,
     access::Credentials,
-    connection::{self, Relay},
-    rti::BATCHES_IN_TRANSIT,
+    connection::{self, FirstCall, Relay},
+    outflow::Outflow,
     sockets::Socket,
 };
 
 pub async fn serve(socket: Socket, rti: Rti) {
     let silence = rti.limits().effective_silence();
-    let (out, callbacks) = mpsc::channel(BATCHES_IN_TRANSIT);
+    let (out, callbacks) = Outflow::open(&rti);
     let caller = socket.caller.clone();
     let mut calls = Calls { link: SoleLink::server(socket), callbacks };
     // The first stands for the headers, and holds no call.
     let Ok(Some(Ok(_))) = timeout(silence, calls.next()).await else { return };
     let shown = calls.link.take_authorization().map(|it| Credentials::from_header(&it));
     let relay = match rti.log_in(&caller, shown).await {
-        Ok(rti) => Relay::open(&rti, &mut calls, out).await,
+        Ok(rti) => {
+            let first = FirstCall::await_from(&rti, &mut calls).await;
+            calls.sending_until(Relay::open(&rti, first, out)).await
+        }
         Err(refusal) => {
             drop({ out }.try_send(connection::farewell(&refusal)));
             None
@@ -60,13 +62,26 @@ pub async fn serve(socket: Socket, rti: Rti) {
 /// The batches that come in. Waiting for one also sends those that go out.
 struct Calls {
     link: SoleLink<Socket>,
-    callbacks: mpsc::Receiver<Bytes>,
+    callbacks: Outflow,
 }
 
 impl Calls {
     fn poll_send(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Exception>> {
         let waker = context.waker();
-        self.link.poll_send(context, || self.callbacks.poll_recv(&mut Context::from_waker(waker)))
+        self.link.poll_send(context, || self.callbacks.poll_batch(&mut Context::from_waker(waker)))
+    }
+
+    /// In a cluster, finding a federation can take longer than a federate waits for a sign of life.
+    async fn sending_until<T>(&mut self, work: impl Future<Output = T>) -> T {
+        let mut work = pin!(work);
+        poll_fn(|context| {
+            let outcome = work.as_mut().poll(context);
+            if outcome.is_pending() {
+                let _ = self.poll_send(context);
+            }
+            outcome
+        })
+        .await
     }
 
     /// Sends the last batches, and reads on until the federate closes: a socket that is closed

@@ -62,8 +62,14 @@ impl Links {
                 let details =
                     format!("the RTI heard nothing from {:?} for {silence:?}", link.terms.name);
                 expired.push((federate, Expiry::Silent(Exception::new(NotConnected, details))));
-            } else if link.connection.is_none() && link.quiet_for > link.terms.grace {
-                let details = format!("it did not resume within {:?}", link.terms.grace);
+            } else if link.connection.is_none()
+                && link.quiet_for > link.terms.grace
+                && link.reprieve.is_zero()
+            {
+                let details = match link.terms.grace {
+                    Duration::ZERO => "it did not resume after a node had failed".into(),
+                    grace => format!("it did not resume within {grace:?}"),
+                };
                 expired.push((federate, Expiry::Lost(Exception::new(NotConnected, details))));
             }
         }

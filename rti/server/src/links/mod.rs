@@ -23,6 +23,8 @@ pub struct Links {
     /// The links that wait for bandwidth, by when they may have some.
     throttled: BTreeSet<(Duration, FederateHandle)>,
     json_links: usize,
+    /// The links of which a journal has to be told more.
+    unwritten: Vec<FederateHandle>,
     scratch: Vec<u8>,
     limits: Limits,
     budget: Arc<Budget>,
@@ -88,6 +90,7 @@ impl Links {
             pool: limits.bytes_per_second.map(Pool::new),
             throttled: BTreeSet::new(),
             json_links: 0,
+            unwritten: Vec::new(),
             scratch: Vec::new(),
             limits,
             budget,
@@ -117,8 +120,25 @@ impl Links {
         Some(link)
     }
 
-    pub fn drain(&mut self) -> impl Iterator<Item = Link> {
-        self.links.drain().map(|(_, link)| link)
+    pub fn drain(&mut self) -> impl Iterator<Item = (FederateHandle, Link)> {
+        self.links.drain()
+    }
+
+    pub fn handles(&self) -> Vec<FederateHandle> {
+        self.links.keys().copied().collect()
+    }
+
+    /// Lists a link for the journal's next record, if it is one that the journal keeps.
+    pub fn note_unwritten(&mut self, federate: FederateHandle) {
+        if let Some(link) = self.links.get_mut(&federate).filter(|it| it.terms.fails_over)
+            && !mem::replace(&mut link.is_unwritten, true)
+        {
+            self.unwritten.push(federate);
+        }
+    }
+
+    pub fn take_unwritten(&mut self) -> Vec<FederateHandle> {
+        mem::take(&mut self.unwritten)
     }
 
     pub fn has_json_links(&self) -> bool {
@@ -212,6 +232,9 @@ impl Links {
         let Some(link) = self.links.get_mut(&federate) else { return };
         link.touched = false;
         link.charge_budget();
+        if link.outbox.has_unwritten() && !mem::replace(&mut link.is_unwritten, true) {
+            self.unwritten.push(federate);
+        }
         // It cannot get at what holds its feeders until it has read what was released before.
         if link.outbox.has_read_released(self.limits.backlog_bytes / 2) {
             link.stalling_for = Duration::ZERO;

@@ -1,5 +1,6 @@
 //! The callbacks that a federate is not ready for: which lane each takes, and what it may overtake.
 
+use bytes::Bytes;
 use muster_proto::{
     FederateHandle,
     v1::{Role, callback::Kind},
@@ -7,6 +8,7 @@ use muster_proto::{
 
 use super::{
     item::{Item, Numbering, Treatment},
+    ledger::Ledger,
     ordered::OrderedLane,
     slot::Slot,
     stored::Size,
@@ -35,6 +37,20 @@ impl Backlog {
 
     pub fn clear(&mut self) {
         *self = Self::new(self.federate, self.role, self.limit);
+    }
+
+    pub fn keep_ledger(&mut self, ledger: Ledger) {
+        self.ordered.inherit(ledger);
+        self.values.unwritten = Some(Default::default());
+    }
+
+    pub fn has_unwritten(&self) -> bool {
+        self.ordered.ledger.as_ref().is_some_and(|it| it.has_unwritten())
+            || self.values.unwritten.as_ref().is_some_and(|it| !it.is_empty())
+    }
+
+    pub fn take_unwritten_notices(&mut self, takes_all: bool) -> Vec<(u64, Vec<Bytes>)> {
+        self.values.take_unwritten(takes_all)
     }
 
     pub fn collapsed(&self) -> u64 {

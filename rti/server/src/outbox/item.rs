@@ -1,6 +1,6 @@
 //! A callback, encoded once for all its receivers.
 
-use std::{mem, slice, sync::Arc};
+use std::{cell::OnceCell, mem, slice, sync::Arc};
 
 use bytes::Bytes;
 use muster_proto::{
@@ -21,6 +21,7 @@ pub struct Item<'a> {
     for_participants: Treatment,
     for_observers: Treatment,
     storage: Storage<'a>,
+    copy: OnceCell<Bytes>,
 }
 
 /// What a backlog may do with a callback. A unit gets the first that any of its members would.
@@ -64,7 +65,7 @@ impl<'a> Item<'a> {
             ..SHARED_FROM_BYTES => Storage::Scratch(scratch),
             _ => Storage::Shared(budget.hold(mem::take(scratch))),
         };
-        Self { callback, cost, for_participants, for_observers, storage }
+        Self { callback, cost, for_participants, for_observers, storage, copy: OnceCell::new() }
     }
 
     pub fn treatment(&self, role: Role) -> Treatment {
@@ -110,6 +111,12 @@ impl<'a> Item<'a> {
             Storage::Scratch(bytes) => bytes,
             Storage::Shared(bytes) => bytes,
         }
+    }
+
+    /// The same bytes to keep, at one address for all who ask.
+    pub fn lasting(&self) -> Bytes {
+        let copy = || self.copy.get_or_init(|| Bytes::copy_from_slice(self.framed()));
+        self.shared().unwrap_or_else(copy).clone()
     }
 
     /// The same bytes, if they are already charged to the budget.

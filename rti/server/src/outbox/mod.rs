@@ -5,6 +5,7 @@
 
 mod backlog;
 mod item;
+mod ledger;
 mod notices;
 mod ordered;
 mod slot;
@@ -22,8 +23,8 @@ use muster_proto::{
     v1::{Flow, Role},
 };
 
-pub use self::item::Item;
 use self::{backlog::Backlog, item::Numbering, ordered::Departure};
+pub use self::{item::Item, ledger::Ledger};
 
 /// A batch takes no further callback once it is this long.
 const BATCH_BYTES: usize = 128 << 10;
@@ -46,6 +47,8 @@ pub struct Outbox {
     allowed: u64,
     /// Present if the link can be resumed.
     retained: Option<Retained>,
+    /// The number of the last callback that another node may have sent.
+    inherited: u64,
 }
 
 impl Outbox {
@@ -68,7 +71,33 @@ impl Outbox {
             metered: 0,
             allowed: u64::MAX,
             retained: resumable.then(Retained::default),
+            inherited: 0,
         }
+    }
+
+    /// Goes on from a ledger, which is empty for a new link. Call it before anything is pushed.
+    pub fn keep_ledger(&mut self, ledger: Ledger) {
+        self.through = ledger.acknowledged();
+        self.inherited = self.through + ledger.callbacks().len() as u64;
+        if self.inherited > 0 {
+            // No batch may form until the federate has said where it stands.
+            self.credit = 0;
+        }
+        self.backlog.keep_ledger(ledger);
+    }
+
+    pub fn ledger(&mut self) -> Option<&mut Ledger> {
+        self.backlog.ordered.ledger.as_deref_mut()
+    }
+
+    /// Whether it holds anything that the journal needs and lacks.
+    pub fn has_unwritten(&self) -> bool {
+        self.backlog.has_unwritten()
+    }
+
+    /// An observer's notices have no number while they can collapse, so the ledger lacks them.
+    pub fn take_unwritten_notices(&mut self, takes_all: bool) -> Vec<(u64, Vec<Bytes>)> {
+        self.backlog.take_unwritten_notices(takes_all)
     }
 
     /// Returns whether the callback has added to the reliable backlog.
@@ -88,6 +117,7 @@ impl Outbox {
             self.ready.reserve(self.last_batch_bytes + FLOW_BYTES);
         }
         self.ready.extend_from_slice(item.framed());
+        self.backlog.ordered.enter(numbering, || item.lasting());
         self.count_ready(&Departure::new(item.cost, numbering));
         false
     }
@@ -202,10 +232,18 @@ impl Outbox {
         if let Some(retained) = &mut self.retained {
             retained.acknowledge(flow.acknowledged);
         }
+        let through = flow.acknowledged.min(self.through);
+        self.ledger().into_iter().for_each(|it| it.acknowledge(through));
     }
 
     /// Starts over on a new connection, which has `spent` some credit already.
     pub fn rewind(&mut self, acknowledged: u64, spent: u64) {
+        let mut had = Vec::new();
+        while self.through < acknowledged.min(self.inherited) {
+            self.backlog.ordered.pop_into(&mut had);
+            self.through += 1;
+            had.clear();
+        }
         let replayed = self.retained.as_mut().map_or(0, |retained| retained.rewind(acknowledged));
         self.spent = spent + replayed + self.ready_cost;
         self.credit = 0;
@@ -245,6 +283,7 @@ impl Outbox {
         self.ready.len()
             + self.backlog.size().total
             + self.retained.as_ref().map_or(0, Retained::bytes)
+            + self.backlog.ordered.ledger.as_ref().map_or(0, |it| it.bytes())
     }
 
     /// What no other outbox holds too.

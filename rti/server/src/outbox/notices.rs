@@ -9,6 +9,7 @@ use super::stored::ENTRY_BYTES;
 /// What it takes to remember something of an attribute, roughly.
 const ATTRIBUTE_BYTES: usize = 16;
 
+#[derive(Clone)]
 pub struct Notices {
     pub object: u64,
     presence: Crossings,

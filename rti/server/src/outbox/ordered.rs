@@ -6,6 +6,7 @@ use bytes::Bytes;
 
 use super::{
     item::{Item, Numbering},
+    ledger::Ledger,
     stored::{ENTRY_BYTES, Size, Stored, measure},
 };
 
@@ -24,6 +25,8 @@ pub struct OrderedLane {
     released_bytes: usize,
     /// How much of that has left since `has_read_released` was last true.
     released_read: usize,
+    /// Present in a cluster, if the link can be resumed.
+    pub ledger: Option<Box<Ledger>>,
 }
 
 enum Entry {
@@ -83,7 +86,29 @@ impl OrderedLane {
         has_read
     }
 
+    /// Tells the ledger of a callback that comes here, or passes while nothing waits.
+    #[inline]
+    pub fn enter(&mut self, numbering: Numbering, framed: impl FnOnce() -> Bytes) {
+        if let Some(ledger) = &mut self.ledger
+            && numbering != Numbering::Unnumbered
+        {
+            // Only its last entry can change.
+            self.open_gap = None;
+            ledger.push(framed());
+        }
+    }
+
+    /// Begins with what a ledger holds. It came all at once, so it counts as released.
+    pub fn inherit(&mut self, ledger: Ledger) {
+        for framed in ledger.callbacks() {
+            self.push_copy(framed, Numbering::Numbered);
+        }
+        self.released_bytes = self.size.total;
+        self.ledger = Some(Box::new(ledger));
+    }
+
     pub fn push(&mut self, item: &Item<'_>, numbering: Numbering) {
+        self.enter(numbering, || item.lasting());
         match item.shared() {
             Some(_) => self.push_shared(Stored::of(item), numbering),
             None => self.push_copy(item.framed(), numbering),
@@ -91,6 +116,7 @@ impl OrderedLane {
     }
 
     pub fn push_stored(&mut self, stored: Stored, numbering: Numbering) {
+        self.enter(numbering, || stored.framed.clone());
         match stored.shared {
             true => self.push_shared(stored, numbering),
             false => self.push_copy(&stored.framed, numbering),
@@ -106,7 +132,9 @@ impl OrderedLane {
         let index = self.open_gap.and_then(|place| place.checked_sub(self.departed));
         if let Some(Entry::Gap { missed }) = index.and_then(|index| self.entries.get_mut(index)) {
             *missed += 1;
+            self.ledger.iter_mut().for_each(|it| it.replace_last(Stored::gap(*missed).framed));
         } else {
+            self.enter(Numbering::Numbered, || Stored::gap(1).framed);
             self.open_gap = Some(self.departed + self.entries.len());
             self.push_entry(Entry::Gap { missed: 1 });
         }

@@ -87,6 +87,10 @@ impl Slot {
         !self.notices.iter().all(Notices::is_empty)
     }
 
+    pub fn notices(&self) -> &[Notices] {
+        &self.notices
+    }
+
     pub fn names_as_owner(&self, federate: u32) -> bool {
         self.notices.iter().any(|it| it.names_as_owner(federate))
     }

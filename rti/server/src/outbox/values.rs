@@ -3,8 +3,12 @@
 //! A slot keeps the place of its oldest value, so an object that changes often is not put back.
 //! To seal a slot is to move it to the ordered lane, where nothing overtakes or replaces it.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+};
 
+use bytes::Bytes;
 use muster_proto::v1::{Role, callback::Kind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -37,6 +41,8 @@ pub struct ValueLane {
     interaction_bytes: usize,
     /// How many reflections have replaced values that waited.
     pub collapsed: u64,
+    /// Present beside a ledger: the objects whose notices the journal does not have as they are.
+    pub unwritten: Option<BTreeSet<u64>>,
 }
 
 enum Entry {
@@ -91,6 +97,7 @@ impl ValueLane {
 
     pub fn push_notice(&mut self, notice: &Kind) {
         let Some(object) = Notices::subject_of(notice) else { return };
+        self.unwritten.iter_mut().for_each(|all| _ = all.insert(object));
         let place = match self.slot_of.get(&object) {
             Some(&place) => place,
             None => self.push(Entry::Slot(Slot::default())),
@@ -100,6 +107,19 @@ impl ValueLane {
         if self.slot(place).is_empty() {
             self.take(place);
         }
+    }
+
+    /// What waits about each object whose notices have changed, or about all that have any.
+    pub fn take_unwritten(&mut self, takes_all: bool) -> Vec<(u64, Vec<Bytes>)> {
+        let changed = self.unwritten.as_mut().map(mem::take).unwrap_or_default();
+        let objects = if takes_all { self.slot_of.keys().copied().collect() } else { changed };
+        let of_object = |object| {
+            let slot = self.slot_of.get(&object).map(|&place| self.slot(place));
+            let notices = slot.into_iter().flat_map(Slot::notices).filter(|it| it.object == object);
+            let told = notices.flat_map(|it| it.before_values().chain(it.clone().after_values()));
+            (object, Vec::from_iter(told.map(|it| Stored::of_kind(it).framed)))
+        };
+        objects.into_iter().map(of_object).filter(|it| !(takes_all && it.1.is_empty())).collect()
     }
 
     /// Sees to it that no older value or notice follows the reflections in an item of the ordered
@@ -256,7 +276,12 @@ impl ValueLane {
         let entry = self.entries.remove(&place)?;
         self.size -= entry.size();
         match &entry {
-            Entry::Slot(slot) => slot.objects().for_each(|object| _ = self.slot_of.remove(&object)),
+            Entry::Slot(slot) => {
+                slot.objects().for_each(|object| _ = self.slot_of.remove(&object));
+                if let Some(unwritten) = &mut self.unwritten {
+                    unwritten.extend(slot.notices().iter().map(|it| it.object));
+                }
+            }
             Entry::Interaction(stored) => self.interaction_bytes -= stored.size().total,
             Entry::Gap { .. } => {}
         }

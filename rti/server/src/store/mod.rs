@@ -4,21 +4,30 @@ mod atomic;
 mod folder;
 mod memory;
 mod names;
+mod objects;
 mod queues;
 mod reports;
 
-use std::{io, path::PathBuf, sync::Arc};
+use std::{
+    io,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
+use async_nats::jetstream::object_store::ObjectStore;
 use bytes::Bytes;
+use tokio::runtime::Handle;
 use tracing::{debug, warn};
 
 pub use self::reports::Reports;
-use self::{folder::Folder, memory::Memory, queues::Queues};
+use self::{folder::Folder, memory::Memory, objects::Objects, queues::Queues};
 use crate::directory::some_of;
 
 /// Its failures are words for the federates, and so name no path.
 pub struct Store {
     medium: Medium,
+    /// In a cluster, snapshots go here instead.
+    objects: OnceLock<Objects>,
     queues: Arc<Queues>,
 }
 
@@ -36,6 +45,11 @@ impl Store {
         Ok(Self::on(Medium::Folder(Folder::open(root, max_bytes)?)))
     }
 
+    /// Call it on the runtime that serves NATS.
+    pub fn keep_saves_in(&self, store: ObjectStore, max_bytes: usize) {
+        let _ = self.objects.set(Objects { store, runtime: Handle::current(), max_bytes });
+    }
+
     /// Takes its turn now, and is done even if no one awaits it.
     pub fn write(
         self: &Arc<Self>,
@@ -44,15 +58,16 @@ impl Store {
         snapshot: Bytes,
     ) -> impl Future<Output = Result<(), String>> + use<> {
         let (store, name) = (self.clone(), federation.to_owned());
-        self.queues.run(federation, move || match &store.medium {
-            Medium::Memory(memory) => {
+        self.queues.run(federation, move || match (store.objects.get(), &store.medium) {
+            (Some(objects), _) => objects.write(&name, &label, &snapshot),
+            (_, Medium::Memory(memory)) => {
                 warn!(
                     federation = name,
                     label, "the RTI has no data folder, so this save ends with it"
                 );
                 memory.write(&name, label, snapshot)
             }
-            Medium::Folder(folder) => folder.write(&name, &label, &snapshot),
+            (_, Medium::Folder(folder)) => folder.write(&name, &label, &snapshot),
         })
     }
 
@@ -63,9 +78,10 @@ impl Store {
         label: String,
     ) -> impl Future<Output = Result<Bytes, String>> + use<> {
         let (store, name) = (self.clone(), federation.to_owned());
-        self.queues.run(federation, move || match &store.medium {
-            Medium::Memory(memory) => memory.read(&name, &label),
-            Medium::Folder(folder) => folder.read(&name, &label),
+        self.queues.run(federation, move || match (store.objects.get(), &store.medium) {
+            (Some(objects), _) => objects.read(&name, &label),
+            (_, Medium::Memory(memory)) => memory.read(&name, &label),
+            (_, Medium::Folder(folder)) => folder.read(&name, &label),
         })
     }
 
@@ -85,7 +101,7 @@ impl Store {
     }
 
     fn on(medium: Medium) -> Arc<Self> {
-        Arc::new(Self { medium, queues: Arc::default() })
+        Arc::new(Self { medium, objects: OnceLock::new(), queues: Arc::default() })
     }
 }
 

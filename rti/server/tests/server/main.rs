@@ -5,6 +5,7 @@ mod access;
 mod backpressure;
 mod bad_input;
 mod bandwidth;
+mod cluster;
 mod data_folder;
 mod federations;
 mod fedpro;

@@ -15,7 +15,7 @@ fn resumable() -> JoinFederationExecution {
 
 pub async fn resume(rti: &Rti, secret: &Bytes, acknowledged: u64) -> Result<Peer, Exception> {
     let mut peer = Peer::connect(rti);
-    let service = Some(Service::Resume(Resume { secret: secret.clone() }));
+    let service = Some(Service::Resume(Resume { secret: secret.clone(), attempt: 0 }));
     let flow = Flow { acknowledged, credit: PLENTY, ..Flow::default() };
     peer.send_batch(Call { number: 0, service }, Some(flow));
     peer.reply(0).await?;

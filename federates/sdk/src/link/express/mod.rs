@@ -95,7 +95,18 @@ impl Express {
         self.acknowledged >= self.barrier
             && (self.acknowledged >= self.region_move || !is_in_regions)
             && size <= MAX_MESSAGE_BYTES
-            && self.can_relay(message.sequence(), size)
+            && (self.can_relay(message.sequence(), size) || self.has_only_peers(message.sequence()))
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.relay.as_ref().is_some_and(|it| it.connection.is_some())
+    }
+
+    /// Whether its node has failed, and its direct paths have not.
+    fn has_only_peers(&self, sequence: u64) -> bool {
+        self.relay.as_ref().is_some_and(|it| it.connection.is_none())
+            && !(1..=self.outdated).contains(&sequence)
+            && !self.peers.working().is_empty()
     }
 
     /// Whether a datagram of this size could go now, and the RTI would not drop it as outdated.
@@ -291,7 +302,7 @@ impl State {
     }
 
     fn can_pass_the_stream(&self, message: &Message) -> bool {
-        !self.is_resuming()
+        (self.fails_over || !self.is_resuming())
             && self.express.as_ref().is_some_and(|it| it.can_pass_the_stream(message))
     }
 

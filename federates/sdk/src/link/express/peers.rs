@@ -87,6 +87,7 @@ impl Peers {
                 _ = self.routes.remove(&it.subject.unwrap_or_default())
             }
             News::Route(it) => _ = self.routes.insert(it.subject.unwrap_or_default(), it),
+            News::AllClosed(_) => *self = Self::default(),
             News::Admission(_) => {}
         }
     }

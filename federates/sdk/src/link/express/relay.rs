@@ -1,4 +1,4 @@
-//! A federate's UDP socket, while it has a QUIC connection to the RTI.
+//! A federate's UDP socket, and its QUIC connection to the RTI.
 
 use std::{
     net::{SocketAddr, UdpSocket},
@@ -11,7 +11,8 @@ use muster_proto::datagram::quic::{self, Connection};
 use crate::impairment::Impairment;
 
 pub struct Relay {
-    pub connection: Connection,
+    /// In a cluster the socket outlasts it, so that direct paths outlast a node.
+    pub connection: Option<Connection>,
     /// The one that QUIC reads. Direct packets are written to it by the thread that makes them.
     pub socket: Arc<UdpSocket>,
     pub impairment: Impairment,
@@ -19,13 +20,14 @@ pub struct Relay {
 
 impl Relay {
     pub fn has_room(&self, bytes: usize) -> bool {
-        self.connection.max_datagram_size() >= Some(bytes)
-            && quic::has_room(&self.connection, bytes)
+        let has_room =
+            |it: &Connection| it.max_datagram_size() >= Some(bytes) && quic::has_room(it, bytes);
+        self.connection.as_ref().is_some_and(has_room)
     }
 
     /// If the connection has failed, its task says so.
     pub fn send_to_rti(&mut self, datagram: Bytes) {
-        let connection = self.connection.clone();
+        let Some(connection) = self.connection.clone() else { return };
         self.impairment.pass(move || drop(connection.send_datagram(datagram)));
     }
 

@@ -4,7 +4,7 @@ use std::{
     convert::Infallible,
     error::Error,
     future,
-    net::{SocketAddr, UdpSocket},
+    net::{IpAddr, SocketAddr, UdpSocket},
     sync::{Arc, Mutex, PoisonError, Weak},
     time::{Duration, Instant},
 };
@@ -15,13 +15,13 @@ use muster_proto::{
     v1::{DatagramHello, DatagramOffer},
 };
 use prost::Message;
-use tokio::time::sleep;
+use tokio::{sync::watch, time::sleep};
 use tracing::debug;
 
 use super::{Express, Relay};
 use crate::{
     impairment::{Impairment, Net},
-    link::{Arrival, Link, State},
+    link::{Arrival, Link, State, driver::Offer},
     remote::Ends,
 };
 
@@ -35,10 +35,16 @@ type Cause = Box<dyn Error + Send + Sync>;
 
 /// How to reach the RTI by QUIC.
 pub struct Way {
-    /// Of the link's first connection.
-    pub ends: Ends,
-    pub offer: DatagramOffer,
+    /// It changes when the link has moved to another node of a cluster.
+    pub offers: watch::Receiver<Offer>,
     pub hello: DatagramHello,
+}
+
+struct Port {
+    local: IpAddr,
+    endpoint: Endpoint,
+    socket: Arc<UdpSocket>,
+    rti: Arc<Mutex<SocketAddr>>,
 }
 
 /// Lasts as long as the link.
@@ -51,18 +57,8 @@ pub async fn run(link: Arc<Link>, way: Option<Way>, net: Net) {
         }
     };
     let stay_connected = async {
-        let mut pause = FIRST_PAUSE;
-        while let Some(way) = &way {
-            let began = Instant::now();
-            let Err(cause) = serve(&link, way, net).await;
-            debug!(%cause, "best-effort traffic takes the stream");
-            link.with(|state| state.express_mut().relay = None);
-            pause = if began.elapsed() > LONGEST_PAUSE {
-                FIRST_PAUSE
-            } else {
-                LONGEST_PAUSE.min(2 * pause)
-            };
-            sleep(pause).await;
+        if let Some(way) = way {
+            stay_connected(&link, way, net).await;
         }
         future::pending().await
     };
@@ -73,23 +69,65 @@ pub async fn run(link: Arc<Link>, way: Option<Way>, net: Net) {
     link.with(|state| state.express_mut().relay = None);
 }
 
-async fn serve(link: &Arc<Link>, way: &Way, net: Net) -> Result<Infallible, Cause> {
-    let port = way.offer.port.try_into()?;
-    let rti = match &*way.offer.host {
-        "" => SocketAddr::new(way.ends.rti, port),
-        host => tokio::net::lookup_host((host, port))
+async fn stay_connected(link: &Arc<Link>, Way { mut offers, hello }: Way, net: Net) {
+    let mut port = None;
+    loop {
+        let offer = offers.borrow_and_update().clone();
+        let keep_trying = async {
+            let mut pause = FIRST_PAUSE;
+            while let Some(offer) = &offer {
+                let began = Instant::now();
+                let Err(cause) = serve(link, offer, &hello, &mut port, net).await;
+                debug!(%cause, "best-effort traffic takes the stream");
+                hang_up(link, &mut port);
+                let has_lasted = began.elapsed() > LONGEST_PAUSE;
+                pause = if has_lasted { FIRST_PAUSE } else { LONGEST_PAUSE.min(2 * pause) };
+                sleep(pause).await;
+            }
+            future::pending().await
+        };
+        let is_over = tokio::select! {
+            changed = offers.changed() => changed.is_err(),
+            never = keep_trying => never,
+        };
+        hang_up(link, &mut port);
+        if is_over {
+            return;
+        }
+    }
+}
+
+fn hang_up(link: &Link, port: &mut Option<Port>) {
+    link.with(|state| match (state.fails_over, &mut state.express_mut().relay) {
+        (true, relay) => relay.iter_mut().for_each(|it| it.connection = None),
+        (false, relay) => (*relay, *port) = (None, None),
+    });
+}
+
+async fn serve(
+    link: &Arc<Link>,
+    (ends, offer): &(Ends, DatagramOffer),
+    hello: &DatagramHello,
+    port: &mut Option<Port>,
+    net: Net,
+) -> Result<Infallible, Cause> {
+    let number = offer.port.try_into()?;
+    let rti = match &*offer.host {
+        "" => SocketAddr::new(ends.rti, number),
+        host => tokio::net::lookup_host((host, number))
             .await?
-            .find(|it| it.is_ipv4() == way.ends.local.is_ipv4())
+            .find(|it| it.is_ipv4() == ends.local.is_ipv4())
             .ok_or("the RTI's host for datagrams has no address of this link's kind")?,
     };
-    let socket = UdpSocket::bind((way.ends.local, 0))?;
-    let door =
-        Door { link: Arc::downgrade(link), rti, impairment: Mutex::new(net.packets_of_peers()) };
-    let endpoint = quic::endpoint(socket.try_clone()?, None, door)?;
-    let connection = greet(&endpoint, rti, way).await?;
+    let port = match port.take().filter(|it| it.local == ends.local) {
+        Some(kept) => port.insert(kept),
+        None => port.insert(Port::open(link, ends.local, rti, net)?),
+    };
+    *port.rti.lock().unwrap_or_else(PoisonError::into_inner) = rti;
+    let connection = greet(&port.endpoint, rti, offer, hello).await?;
     let relay = Relay {
-        connection: connection.clone(),
-        socket: socket.into(),
+        connection: Some(connection.clone()),
+        socket: port.socket.clone(),
         impairment: net.datagrams_out(),
     };
     link.with(|state| state.express_mut().relay = Some(relay));
@@ -101,26 +139,42 @@ async fn serve(link: &Arc<Link>, way: &Way, net: Net) -> Result<Infallible, Caus
     }
 }
 
-async fn greet(endpoint: &Endpoint, rti: SocketAddr, way: &Way) -> Result<Connection, Cause> {
-    let config = quic::client_config(&way.offer.certificate)?;
+async fn greet(
+    endpoint: &Endpoint,
+    rti: SocketAddr,
+    offer: &DatagramOffer,
+    hello: &DatagramHello,
+) -> Result<Connection, Cause> {
+    let config = quic::client_config(&offer.certificate)?;
     let connection = endpoint.connect_with(config, rti, quic::SERVER_NAME)?.await?;
-    let (mut hello, mut answer) = connection.open_bi().await?;
-    hello.write_all(&way.hello.encode_to_vec()).await?;
-    hello.finish()?;
+    let (mut greeting, mut answer) = connection.open_bi().await?;
+    greeting.write_all(&hello.encode_to_vec()).await?;
+    greeting.finish()?;
     answer.read_to_end(quic::MAX_HELLO_BYTES).await?;
     Ok(connection)
+}
+
+impl Port {
+    fn open(link: &Arc<Link>, local: IpAddr, rti: SocketAddr, net: Net) -> Result<Self, Cause> {
+        let (socket, rti) = (UdpSocket::bind((local, 0))?, Arc::new(Mutex::new(rti)));
+        let impairment = Mutex::new(net.packets_of_peers());
+        let door = Door { link: Arc::downgrade(link), rti: rti.clone(), impairment };
+        let endpoint = quic::endpoint(socket.try_clone()?, None, door)?;
+        Ok(Self { local, endpoint, socket: socket.into(), rti })
+    }
 }
 
 /// Takes the packets of direct paths out of what QUIC reads.
 struct Door {
     link: Weak<Link>,
-    rti: SocketAddr,
+    rti: Arc<Mutex<SocketAddr>>,
     impairment: Mutex<Impairment>,
 }
 
 impl Guard for Door {
     fn passes(&self, from: SocketAddr, shape: Shape, packet: &mut [u8]) -> bool {
-        if (from.ip(), from.port()) == (self.rti.ip(), self.rti.port())
+        let rti = *self.rti.lock().unwrap_or_else(PoisonError::into_inner);
+        if (from.ip(), from.port()) == (rti.ip(), rti.port())
             && matches!(shape, Shape::Opening | Shape::Quic)
         {
             return true;

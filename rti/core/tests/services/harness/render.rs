@@ -187,6 +187,7 @@ fn news(news: &News) -> String {
     };
     match news {
         News::PathOpened(it) => format!("path {} to {}", it.path, federates([it.peer])),
+        News::AllClosed(_) => unreachable!("only the server says so"),
         News::PathClosed(path) => format!("path {path} closed"),
         News::Route(it) => {
             let peers = federates(it.hops.iter().map(|it| it.peer));

@@ -61,6 +61,7 @@ impl Ledger<'_> {
                 direct.routes.insert(it.subject.unwrap(), it.clone());
                 it.hops.iter().all(|hop| direct.paths.contains_key(&hop.peer))
             }
+            News::AllClosed(_) => unreachable!("only the server says so"),
             News::Admission(it) if it.open => {
                 let former = direct.admissions.insert((it.subject.unwrap(), it.sender), it.clone());
                 former.is_none() && direct.paths.contains_key(&it.sender)

@@ -8,10 +8,11 @@ use std::{
     fs, io,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use argon2::{Argon2, PasswordHash, PasswordVerifier};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tracing::{info, warn};
 use uuid::Uuid;
@@ -20,12 +21,22 @@ use self::format::{Entries, hash_password, hash_token};
 pub use self::{editor::AccountsEditor, format::Account};
 use super::User;
 
+const OF_THE_CLUSTER: &str = "the cluster's accounts";
+
 /// The accounts in a file. A change to the file holds from the next login on.
 #[derive(Clone)]
 pub struct Accounts(Arc<Shared>);
 
+/// The content of a file of accounts, as nodes pass it on. The later one is the greater.
+#[derive(Clone, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub struct Edition {
+    changed: SystemTime,
+    text: String,
+}
+
 struct Shared {
-    path: PathBuf,
+    /// Absent if they come from a cluster alone.
+    path: Option<PathBuf>,
     /// Keys the digests of the passwords that have been checked.
     salt: Uuid,
     loaded: Mutex<Loaded>,
@@ -33,6 +44,7 @@ struct Shared {
 
 struct Loaded {
     stamp: Option<(SystemTime, u64)>,
+    edition: Edition,
     /// By their names in lower case, and by their tokens' hashes.
     entries: Entries,
     holders: HashMap<String, String>,
@@ -45,7 +57,26 @@ impl Accounts {
     pub fn open(path: impl Into<PathBuf>) -> io::Result<Self> {
         let path = path.into();
         let loaded = Mutex::new(Loaded::read(&path)?);
-        Ok(Self(Arc::new(Shared { path, salt: Uuid::new_v4(), loaded })))
+        Ok(Self(Arc::new(Shared { path: Some(path), salt: Uuid::new_v4(), loaded })))
+    }
+
+    pub(crate) fn of(edition: Edition) -> io::Result<Self> {
+        let loaded = Mutex::new(Loaded::of(edition, Path::new(OF_THE_CLUSTER), None)?);
+        Ok(Self(Arc::new(Shared { path: None, salt: Uuid::new_v4(), loaded })))
+    }
+
+    pub(crate) fn edition(&self) -> Edition {
+        self.current().edition.clone()
+    }
+
+    /// They hold until the file changes.
+    pub(crate) fn adopt(&self, edition: Edition) -> io::Result<()> {
+        let mut loaded = self.current();
+        if edition > loaded.edition {
+            *loaded = Loaded::of(edition, Path::new(OF_THE_CLUSTER), loaded.stamp)?;
+            info!(accounts = loaded.entries.len(), "took the cluster's newer accounts");
+        }
+        Ok(())
     }
 
     pub(super) fn with_token(&self, token: &str) -> Option<User> {
@@ -88,10 +119,14 @@ impl Accounts {
 
     fn current(&self) -> MutexGuard<'_, Loaded> {
         let mut loaded = self.0.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        let stamp = stamp_of(&self.0.path);
+        let Some(path) = &self.0.path else { return loaded };
+        let stamp = stamp_of(path);
         if stamp != loaded.stamp {
-            match Loaded::read(&self.0.path) {
-                Ok(newer) => {
+            match Loaded::read(path) {
+                Ok(mut newer) => {
+                    // A file that is put back keeps its old date, and still has to win.
+                    let least = loaded.edition.changed + Duration::from_nanos(1000);
+                    newer.edition.changed = newer.edition.changed.max(least);
                     info!(accounts = newer.entries.len(), "read the accounts again");
                     *loaded = newer;
                 }
@@ -108,10 +143,15 @@ impl Accounts {
 impl Loaded {
     fn read(path: &Path) -> io::Result<Self> {
         let stamp = stamp_of(path);
-        let entries = format::parse(&format::read(path)?, path)?;
+        let changed = stamp.map_or(SystemTime::UNIX_EPOCH, |it| it.0.max(SystemTime::UNIX_EPOCH));
+        Self::of(Edition { changed, text: format::read(path)? }, path, stamp)
+    }
+
+    fn of(edition: Edition, path: &Path, stamp: Option<(SystemTime, u64)>) -> io::Result<Self> {
+        let entries = format::parse(&edition.text, path)?;
         let tokens =
             entries.iter().filter_map(|(key, (_, it))| Some((it.token.clone()?, key.clone())));
-        Ok(Self { stamp, holders: tokens.collect(), entries, checked: HashMap::new() })
+        Ok(Self { stamp, edition, holders: tokens.collect(), entries, checked: HashMap::new() })
     }
 
     fn user(&self, key: &str) -> Option<User> {

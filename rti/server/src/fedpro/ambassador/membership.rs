@@ -6,43 +6,58 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use bytes::Bytes;
+use futures_util::{FutureExt, future::BoxFuture};
 use muster_fom::Model;
 use muster_proto::{
     Exception,
     ExceptionKind::{NotConnected, RTIinternalError},
     batch::{self, Part, Parts},
-    v1::{Call, Callback, Flow, JoinFederationExecution, call::Service, callback::Kind},
+    v1::{
+        Call, Callback, Flow, JoinFederationExecution, Reply, call::Service, callback::Kind,
+        reply::Outcome,
+    },
 };
 use muster_rti_core::Question;
 use prost::Message as _;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 
-use super::{errands::Done, not_joined};
+use super::{
+    errands::Done,
+    failover::{Attachment, Failover},
+    not_joined,
+};
 use crate::{
     Rti,
-    connection::{Connection, Far, Opening, Origin},
     execution::{Mailbox, Message},
     fedpro::translation::answer_of_finding,
-    rti::BATCHES_IN_TRANSIT,
 };
 
 pub struct Membership {
-    mailbox: Mailbox,
-    origin: Origin,
-    batches: mpsc::Receiver<Bytes>,
-    /// What is left of the last of `batches`.
+    rti: Rti,
+    federation: String,
+    link: Attachment,
+    /// What is left of the last batch.
     unread: Parts,
-    /// It completes when the link has ended, and is then taken.
-    link_end: Option<oneshot::Receiver<()>>,
+    /// The next batch, and what its calls cost.
     calls: Vec<u8>,
+    cost: u64,
     last_call: u64,
     spent: u64,
     credit: u64,
     /// What the federation has been told.
     is_away: bool,
     /// A message that waits for room in the mailbox.
-    posting: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
+    posting: Option<BoxFuture<'static, ()>>,
+    /// Present in a cluster.
+    failover: Option<Failover>,
+    phase: Phase,
+}
+
+enum Phase {
+    Open,
+    Resuming(BoxFuture<'static, Result<Attachment, Exception>>),
+    /// The next flow says where the calls go on.
+    AwaitingFlow,
 }
 
 impl Membership {
@@ -50,26 +65,24 @@ impl Membership {
         rti: &Rti,
         request: JoinFederationExecution,
     ) -> Result<(Self, Model), Exception> {
-        let (out, batches) = mpsc::channel(BATCHES_IN_TRANSIT);
-        let (connection, link_end) = Connection::new(out, Far::Session { is_away: false });
-        let id = connection.id;
-        // The link is paced by our not taking its batches.
-        let flow = Flow { credit: u64::MAX, ..Flow::default() };
-        let opening = Opening { connection, cost: 0, flow };
-        let (mailbox, federate) = rti.join(Box::new(request), opening).await?;
-        let model = mailbox.ask(Message::Model).await.ok_or_else(link_ended)?;
+        let federation = request.federation.clone();
+        let request = Box::new(JoinFederationExecution { fails_over: true, ..request });
+        let link = Attachment::open(0, |opening| rti.join(request, opening)).await?;
+        let model = link.mailbox.ask(Message::Model).await.ok_or_else(link_ended)?;
         let membership = Self {
-            mailbox,
-            origin: Origin { federate, connection: id },
-            batches,
+            rti: rti.clone(),
+            federation,
+            link,
             unread: Parts::default(),
-            link_end: Some(link_end),
             calls: Vec::new(),
+            cost: 0,
             last_call: 1,
             spent: 0,
             credit: 0,
             is_away: false,
             posting: None,
+            failover: rti.cluster.is_some().then(Failover::default),
+            phase: Phase::Open,
         };
         Ok((membership, model))
     }
@@ -81,7 +94,9 @@ impl Membership {
     pub fn send(&mut self, service: Service) {
         self.last_call += 1;
         let call = Call { number: self.last_call, service: Some(service) };
-        self.spent += batch::put_item(&mut self.calls, &call) as u64;
+        let cost = batch::put_item(&mut self.calls, &call) as u64;
+        self.cost += cost;
+        self.spent += cost;
     }
 
     /// Passes on the calls so far, and whether the federate is away. Returns whether it did any.
@@ -92,8 +107,8 @@ impl Membership {
             return is_posted;
         }
         let Some(message) = self.next_message(is_away) else { return false };
-        if let Some(message) = self.mailbox.try_post(message) {
-            let mailbox = self.mailbox.clone();
+        if let Some(message) = self.link.mailbox.try_post(message) {
+            let mailbox = self.link.mailbox.clone();
             self.posting = Some(Box::pin(async move { mailbox.post(message).await }));
         }
         true
@@ -103,10 +118,17 @@ impl Membership {
         &self,
         question: Question,
     ) -> impl Future<Output = Result<Done, Exception>> + use<> {
-        let mailbox = self.mailbox.clone();
+        let (rti, federation) = (self.rti.clone(), self.federation.clone());
+        let mut mailbox: Mailbox = self.link.mailbox.clone();
         async move {
-            let finding = mailbox.ask(|answer| Message::LookUp(question, answer)).await;
-            Ok(Done::Answered(answer_of_finding(finding.ok_or_else(not_joined)??)))
+            loop {
+                let ask = |answer: oneshot::Sender<_>| Message::LookUp(question.clone(), answer);
+                if let Some(finding) = mailbox.ask(ask).await {
+                    return Ok(Done::Answered(answer_of_finding(finding?)));
+                }
+                let cluster = rti.cluster.as_ref().ok_or_else(not_joined)?;
+                mailbox = cluster.locate(&federation).await?.ok_or_else(not_joined)?;
+            }
         }
     }
 
@@ -118,20 +140,23 @@ impl Membership {
         has_room: bool,
     ) -> Poll<Result<Option<Kind>, Exception>> {
         match self.unread.next().transpose()? {
+            // It is the answer to our own `resume`.
+            Some(Part::Item(_)) if matches!(self.phase, Phase::AwaitingFlow) => {}
             Some(Part::Item(encoded)) => {
                 let callback =
-                    Callback::decode(encoded).map_err(|it| Exception::new(RTIinternalError, it));
-                return Poll::Ready(callback.map(|it| it.kind));
+                    Callback::decode(encoded).map_err(|it| Exception::new(RTIinternalError, it))?;
+                if let Some(failover) = &mut self.failover
+                    && let Some(Kind::Reply(Reply { outcome: Some(Outcome::Joined(it)), .. })) =
+                        &callback.kind
+                {
+                    failover.secret = it.secret.to_vec().into();
+                }
+                return Poll::Ready(Ok(callback.kind));
             }
-            Some(Part::Flow(flow)) => self.credit = self.credit.max(flow.credit),
+            Some(Part::Flow(flow)) => self.handle_flow(&flow),
             None => {
                 self.unread = Parts::default();
-                if !has_room && let Some(link_end) = &mut self.link_end {
-                    let _ = ready!(Pin::new(link_end).poll(context));
-                    self.link_end = None;
-                }
-                self.unread =
-                    Parts::of(ready!(self.batches.poll_recv(context)).ok_or_else(link_ended)?);
+                ready!(self.poll_batch(context, has_room))?;
             }
         }
         Poll::Ready(Ok(None))
@@ -141,18 +166,78 @@ impl Membership {
         if let Some(posting) = self.posting.take() {
             posting.await;
         }
-        if let Some(calls) = self.next_message(self.is_away) {
-            self.mailbox.post(calls).await;
+        while let Some(calls) = self.next_message(self.is_away) {
+            self.link.mailbox.post(calls).await;
         }
-        self.mailbox.post(Message::Closed(self.origin, reason)).await;
+        self.link.mailbox.post(Message::Closed(self.link.origin, reason)).await;
+    }
+
+    fn poll_batch(
+        &mut self,
+        context: &mut Context<'_>,
+        has_room: bool,
+    ) -> Poll<Result<(), Exception>> {
+        if let Phase::Resuming(resuming) = &mut self.phase {
+            self.link = ready!(resuming.poll_unpin(context))?;
+            self.phase = Phase::AwaitingFlow;
+        }
+        if !has_room && let Some(fenced) = &mut self.link.fenced {
+            let _ = ready!(Pin::new(fenced).poll(context));
+            self.link.fenced = None;
+        }
+        match (ready!(self.link.batches.poll_recv(context)), &mut self.failover) {
+            (Some(batch), failover) => {
+                failover.iter_mut().for_each(|it| it.unacknowledged_bytes += batch.len());
+                self.unread = Parts::of(batch);
+            }
+            (None, Some(failover)) if !failover.secret.is_empty() => {
+                self.phase = Phase::Resuming(failover.resume(self.rti.clone()).boxed());
+                (self.credit, self.is_away, self.posting) = Default::default();
+            }
+            (None, _) => return Poll::Ready(Err(link_ended())),
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    fn handle_flow(&mut self, flow: &Flow) {
+        self.credit = self.credit.max(flow.credit);
+        let Some(failover) = &mut self.failover else { return };
+        failover.through = failover.through.max(flow.through);
+        match mem::replace(&mut self.phase, Phase::Open) {
+            Phase::AwaitingFlow => {
+                self.spent = failover.calls.rewind(flow.acknowledged) + self.cost
+            }
+            _ => failover.calls.acknowledge(flow.acknowledged),
+        }
     }
 
     fn next_message(&mut self, is_away: bool) -> Option<Message> {
-        if !self.calls.is_empty() {
-            return Some(Message::Batch(self.origin, Parts::of(mem::take(&mut self.calls).into())));
+        if !matches!(self.phase, Phase::Open) {
+            return None;
+        }
+        if let Some(batch) = self.next_batch() {
+            return Some(Message::Batch(self.link.origin, Parts::of(batch.into())));
         }
         (mem::replace(&mut self.is_away, is_away) != is_away)
-            .then_some(Message::Away(self.origin, is_away))
+            .then_some(Message::Away(self.link.origin, is_away))
+    }
+
+    fn next_batch(&mut self) -> Option<Vec<u8>> {
+        if let Some((replayed, _)) = self.failover.as_mut().and_then(|it| it.calls.replay()) {
+            return Some(replayed);
+        }
+        let (mut batch, cost) = (mem::take(&mut self.calls), mem::take(&mut self.cost));
+        if let Some(failover) = self.failover.as_mut().filter(|it| cost > 0 || it.owes_flow()) {
+            if cost > 0 {
+                failover.calls.keep(&batch, cost, self.last_call);
+            }
+            failover.unacknowledged_bytes = 0;
+            batch::put_flow(
+                &mut batch,
+                &Flow { acknowledged: failover.through, ..Flow::default() },
+            );
+        }
+        Some(batch).filter(|it| !it.is_empty())
     }
 }
 

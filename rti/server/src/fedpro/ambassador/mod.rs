@@ -4,6 +4,7 @@
 //! those before it are answered, and holds up those behind it.
 
 mod errands;
+mod failover;
 mod membership;
 
 use std::{

@@ -52,9 +52,10 @@ impl Terms {
             Outcome::ResignAction(action) => Answer::Number(from_zero(action) as u32),
             Outcome::Rate(hertz) => Answer::Rate(hertz),
             Outcome::Name(name) => Answer::Text(name),
-            Outcome::Exception(_) | Outcome::Federations(_) | Outcome::Explanation(_) => {
-                Answer::Nothing
-            }
+            Outcome::Exception(_)
+            | Outcome::Federations(_)
+            | Outcome::Explanation(_)
+            | Outcome::Resumed(_) => Answer::Nothing,
         }
     }
 }
