@@ -15,14 +15,20 @@ use crate::signals;
 #[derive(Args)]
 pub struct Bench {
     /// latency, throughput, fanout, time, time_messages, ownership, ddm, ddm_unfiltered,
-    /// late_join, regions, crowd, idle, cores, isolation, soak, handover, slow_observer, direct,
-    /// ghosts, rollback, collisions, failover or frames [default: all but soak, which takes half an
-    /// hour, and frames, which needs OpenGL]
+    /// late_join, regions, crowd, idle, audience, cores, isolation, soak, handover, slow_observer,
+    /// direct, ghosts, rollback, collisions, failover, takeover or frames [default: all but soak,
+    /// which takes half an hour, takeover, which needs --cluster, and frames, which needs OpenGL]
     #[arg(value_name = "WORKLOAD", value_parser = Job::parse)]
     workloads: Vec<Job>,
     /// Measure this RTI instead of starting one for each workload
     #[arg(long, value_name = "ADDR")]
     rti: Option<String>,
+    /// Start each server as a node of the cluster `bench`, on these NATS servers
+    #[arg(long, value_name = "URL", conflicts_with = "rti")]
+    cluster: Option<String>,
+    /// Connect all federates but the first to a second node
+    #[arg(long, requires = "cluster")]
+    relayed: bool,
     /// Multiplies the numbers of updates, round trips, time steps, transfers and frames
     #[arg(long, value_name = "F", default_value_t = 1.0, value_parser = parse_scale)]
     scale: f64,
@@ -62,11 +68,12 @@ impl Bench {
         }
         let mut bench = bench::Bench::new(env::current_exe()?);
         (bench.rti, bench.scale) = (self.rti, self.scale);
+        (bench.cluster, bench.is_relayed) = (self.cluster, self.relayed);
         let mut failures = 0;
         let all = Workload::ALL
             .iter()
             .copied()
-            .filter(|it| *it != Workload::Soak)
+            .filter(|it| !matches!(it, Workload::Soak | Workload::Takeover))
             .map(Job::Tools)
             .collect();
         for job in if self.workloads.is_empty() { all } else { self.workloads } {

@@ -18,6 +18,7 @@ fn every_workload_passes_its_checks_and_prints_its_figures() {
         "regions.moves",
         "regions.advisories",
         "idle.federates",
+        "audience.delivered_percent",
         "cores.moves_alone",
         "isolation.p99_beside",
         "isolation.flood",

@@ -72,17 +72,23 @@ impl Rti {
         let Some(cluster) = &self.cluster else { return self.directory.find_link(secret).ok() };
         let (secret, federation) = Secret::split(secret)?;
         let mailbox = cluster.at_hand(federation)?;
-        let federate = mailbox.ask(|answer| Message::Identify(secret, answer)).await?.ok()?;
+        let federate =
+            mailbox.ask(|answer| Message::Identify(secret, false, answer)).await?.ok()?;
         Some((mailbox, federate))
     }
 
     async fn find_link(&self, secret: &[u8]) -> Result<(Mailbox, FederateHandle), Exception> {
         let Some(cluster) = &self.cluster else { return self.directory.find_link(secret) };
         let (secret, federation) = Secret::split(secret).ok_or_else(no_link)?;
-        cluster.check_fit()?;
-        let mailbox = cluster.locate(federation).await?.ok_or_else(no_link)?;
-        let federate = mailbox.ask(|answer| Message::Identify(secret, answer)).await;
-        Ok((mailbox, federate.ok_or_else(moving)??))
+        loop {
+            cluster.check_fit()?;
+            let mailbox = cluster.locate(federation).await?.ok_or_else(no_link)?;
+            if let Some(federate) =
+                mailbox.ask(|it| Message::Identify(secret.clone(), true, it)).await
+            {
+                return Ok((mailbox, federate?));
+            }
+        }
     }
 }
 

@@ -110,7 +110,7 @@ impl Entrance {
             guests: self.guests,
             has_logged_in: Arc::default(),
         };
-        let is_watched = caller.is_surplus || self.rti.security().accounts.is_some();
+        let is_watched = caller.is_surplus || self.rti.has_accounts();
         let log_in_by = is_watched.then(|| Box::pin(sleep(limits.effective_silence())));
         Ok(Socket { caller, io, peeked: BytesMut::new(), log_in_by, _place: place })
     }

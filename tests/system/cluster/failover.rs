@@ -6,7 +6,7 @@ use muster_sdk::prelude::*;
 use rustix::process::Signal;
 
 use super::{
-    ring::{Race, Ring, RingUpdate, Runner},
+    ring::{Load, Race, Ring, RingUpdate, Runner},
     site::{NODES, Site},
 };
 use crate::support::{Process, eventually, figure, muster};
@@ -62,16 +62,71 @@ fn a_host_that_is_frozen_and_thawed_grants_nothing_and_then_serves_again() {
 fn federates_go_on_when_the_server_that_leads_their_journal_is_killed() {
     let mut site = Site::new(3);
     let race = Race::start(&site);
-    let leader = site.journal_leader();
+    let leader = site.journals()[0]["cluster"]["leader"].as_str().unwrap()[1..].parse().unwrap();
     site.servers[leader] = None;
     race.goes_on();
     assert!(race.take_longest_pause() < AFTER_A_SERVER);
 
     eventually(|| site.rti(0).create_federation("later", &[]).wait().map_err(|it| it.to_string()));
     site.start_server(leader);
+    eventually(|| {
+        let replicas =
+            Vec::from_iter(site.journals().iter().map(|it| it["config"]["num_replicas"].clone()));
+        (replicas == [3, 3]).then_some(()).ok_or(format!("{replicas:?}"))
+    });
     site.nodes[place_of(&site.host_of("ring", 0))].process.signal(Signal::KILL);
     race.goes_on();
     race.finish();
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn federations_and_saves_outlast_a_crash_of_every_server_and_node() {
+    let mut site = Site::new(3);
+    let rti = site.rti(0);
+    ["kept", "brief"].iter().for_each(|it| rti.create_federation(it, &[]).wait().unwrap());
+    let mut owner =
+        Federate::builder("owner").rti(&rti).model::<Ring>().join("kept").wait().unwrap();
+    owner.publish(Load::ALL).wait().unwrap();
+    let load = owner.register(Load::default()).wait().unwrap();
+    // Each of these deletes something: records that a snapshot replaces, a placement, and a save.
+    for mark in 0..30 {
+        owner.update(load, Load { content: vec![mark; 700_000] }).wait().unwrap();
+    }
+    owner.flush().wait().unwrap();
+    rti.destroy_federation("brief").wait().unwrap();
+    ["first", "second", "second"].iter().for_each(|it| rti.save("kept", it).wait().unwrap());
+    assert!(site.journals()[0]["state"]["first_seq"].as_u64() > Some(1));
+
+    let before = rti.federations().wait().unwrap();
+    assert!(before.len() == 1 && before[0].kept_bytes > 700_000);
+
+    site.nodes.clear();
+    site.servers.fill_with(|| None);
+    (0..3).for_each(|it| site.start_server(it));
+    site.start_node("d", "");
+    assert_eq!(site.host_of("kept", 0), "d");
+    let after = site.rti(0).federations().wait().unwrap();
+    assert_eq!((after.len(), after[0].kept_bytes), (1, before[0].kept_bytes));
+
+    // A restore wants a federate for the place of each that was saved.
+    site.rti(0).evict("kept", "owner").wait().unwrap();
+    let _heir = Federate::builder("owner").rti(site.rti(0)).join("kept").wait().unwrap();
+    ["first", "second"].iter().for_each(|it| site.rti(0).restore("kept", it).wait().unwrap());
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_federate_passes_over_a_node_that_is_full() {
+    let mut site = Site::of_servers(1, "", |_| {});
+    for (name, options) in [("a", ""), ("b", "--max-connections 1"), ("c", "")] {
+        site.start_node(name, options);
+    }
+    let join =
+        |rti: &str| Federate::builder("").rti(rti).model::<Ring>().join("ring").wait().unwrap();
+    let (mut mover, _filler) = (join(&site.addresses_from(0)), join(&site.nodes[1].address));
+    site.nodes[0].process.signal(Signal::KILL);
+    mover.publish(Load::ALL).wait().unwrap();
 }
 
 #[test]

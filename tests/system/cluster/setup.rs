@@ -9,7 +9,7 @@ use super::{
     ring::Ring,
     site::{NODES, Site},
 };
-use crate::support::{eventually, failure_of, muster, stdout_of};
+use crate::support::{eventually, failure_of, figures_of, muster, stdout_of};
 
 fn refusal_of(site: &Site, options: &str) -> String {
     let output = site.node_command("d", options).output().unwrap();
@@ -71,12 +71,14 @@ fn one_nodes_accounts_and_their_roles_hold_on_every_node() {
 
 #[test]
 #[ignore = "needs nats-server"]
-fn a_node_with_accounts_does_not_join_one_that_lets_anyone_in() {
+fn a_node_that_was_open_wants_logins_once_another_has_brought_accounts() {
     let mut site = Site::of_servers(1, "", |_| {});
     site.start_node(NODES[0], "");
-    change_accounts(&site, "add ann --role operator");
-    let refusal = refusal_of(&site, "--accounts accounts.toml");
-    assert!(refusal.contains("the node a runs without accounts"), "{refusal}");
+    site.rti(0).federations().wait().unwrap();
+    let token = change_accounts(&site, "add ann --role operator");
+    site.start_node(NODES[1], "--accounts accounts.toml");
+    eventually(|| site.rti(0).federations().wait().err().ok_or("open".into()));
+    site.rti(0).with_credentials(token).federations().wait().unwrap();
 }
 
 #[test]
@@ -114,4 +116,16 @@ fn a_cluster_that_cannot_be_joined_is_refused_at_the_start_without_its_password(
         let (status, error) = failure_of(&format!("rti --listen 127.0.0.1:0 --cluster {options}"));
         assert!(status == 1 && error.contains(cause) && !error.contains("secret"), "{error}");
     }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_benchmark_passes_its_checks_on_nodes_of_its_own() {
+    let site = Site::of_servers(1, "", |_| {});
+    let workloads =
+        "latency fanout time_messages ownership ddm late_join handover direct audience takeover";
+    let figures =
+        figures_of(&format!("bench {workloads} --scale 0.01 --relayed --cluster {}", site.url(0)));
+    assert_eq!((figures["handover.double_owners"], figures["handover.lost_writes"]), (0.0, 0.0));
+    assert!(figures["fanout.relay_peak_rss"] > 0.0 && figures["takeover.frozen_max"] > 0.0);
 }

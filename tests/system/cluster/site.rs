@@ -120,18 +120,22 @@ impl Site {
         })
     }
 
-    /// The server that leads the only journal.
-    pub fn journal_leader(&self) -> usize {
+    /// What NATS tells of each journal's stream.
+    pub fn journals(&self) -> Vec<Json> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let list = runtime.block_on(async {
-            let client = async_nats::connect(self.url(0)).await.unwrap();
-            client.request("$JS.API.STREAM.LIST", "".into()).await.unwrap().payload
+            let client = async_nats::connect(self.url(0)).await.ok()?;
+            serde_json::from_slice(
+                &client.request("$JS.API.STREAM.LIST", "".into()).await.ok()?.payload,
+            )
+            .ok()
         });
-        let list: Json = serde_json::from_slice(&list).unwrap();
-        let is_journal = |it: &&Json| it["config"]["name"].as_str().unwrap().contains("_journal_");
-        let journal = list["streams"].as_array().unwrap().iter().find(is_journal).unwrap();
-        assert_eq!(journal["config"]["num_replicas"], 3);
-        journal["cluster"]["leader"].as_str().unwrap()[1..].parse().unwrap()
+        let streams =
+            list.and_then(|it: Json| it["streams"].as_array().cloned()).unwrap_or_default();
+        streams
+            .into_iter()
+            .filter(|it| it["config"]["name"].to_string().contains("_journal_"))
+            .collect()
     }
 
     pub fn log_of(&self, name: &str) -> String {

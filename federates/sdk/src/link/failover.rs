@@ -2,7 +2,7 @@
 
 use std::{mem, time::Duration};
 
-use muster_proto::v1;
+use muster_proto::{ExceptionKind::ConnectionFailed, v1};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_stream::StreamExt;
 use tracing::warn;
@@ -38,16 +38,18 @@ impl Failover {
                 while let Ok(batch) = timeout(self.silence, opened.callbacks.next()).await
                     && receive(&driver.link, batch).is_ok()
                 {
-                    heard_at = Instant::now();
-                    match driver.link.with(|state| (state.is_resuming(), state.put_off())) {
-                        (false, _) => return Some(opened),
-                        (true, None) => {}
-                        (true, Some(why)) => {
-                            if !mem::replace(&mut has_told, true) {
-                                warn!(cause = why.details(), "waiting for the cluster");
-                            }
-                            break;
+                    let (is_resuming, put_off) =
+                        driver.link.with(|it| (it.is_resuming(), it.put_off()));
+                    if !is_resuming {
+                        return Some(opened);
+                    } else if put_off.as_ref().is_none_or(|why| why.kind() == ConnectionFailed) {
+                        heard_at = Instant::now();
+                    }
+                    if let Some(why) = put_off {
+                        if !mem::replace(&mut has_told, true) {
+                            warn!(cause = why.details(), "waiting for the cluster");
                         }
+                        break;
                     }
                 }
             }

@@ -137,6 +137,10 @@ impl State {
                         express.peers.handle_news(news);
                     }
                 }
+                // This node has refused the login, and another may not.
+                Piece::Lost(why) if self.fails_over && self.is_resuming() => {
+                    self.phase = Phase::PutOff(why)
+                }
                 Piece::Lost(reason) => self.end(reason),
             }
         }

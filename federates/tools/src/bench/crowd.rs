@@ -55,20 +55,25 @@ pub fn play(seat: &mut Seat) -> Result<()> {
     seat.barrier()?;
 
     let outcomes = outcomes.into_iter().collect::<Result<Vec<_>>>()?;
-    let mut millis = Vec::from_iter(outcomes.iter().flat_map(|it| &it.1).copied());
+    let millis = Vec::from_iter(outcomes.iter().flat_map(|it| &it.1).copied());
+    let due = u64::from(schedule.members * 2 * REACH) * schedule.updates;
+    seat.report.reflections = millis.len() as u64;
+    seat.report.figures = vec![Figure::new("federates", schedule.members.into(), "count")];
+    seat.report.figures.extend(latencies(millis, due)?);
+    disperse(outcomes.into_iter().map(|it| it.0).collect())
+}
+
+/// From those of the reflections that came, of so many that were `due`.
+pub fn latencies(mut millis: Vec<f32>, due: u64) -> Result<[Figure; 4]> {
     millis.sort_unstable_by(f32::total_cmp);
     let last = millis.len().checked_sub(1).context("nothing was delivered")?;
     let latency = |name, percent| Figure::new(name, f64::from(millis[last * percent / 100]), "ms");
-    let due = u64::from(schedule.members * 2 * REACH) * schedule.updates;
-    seat.report.reflections = millis.len() as u64;
-    seat.report.figures = vec![
-        Figure::new("federates", schedule.members.into(), "count"),
+    Ok([
         Figure::new("delivered_percent", 100.0 * millis.len() as f64 / due as f64, "%"),
         latency("latency_p50", 50),
         latency("latency_p99", 99),
         latency("latency_max", 100),
-    ];
-    disperse(outcomes.into_iter().map(|it| it.0).collect())
+    ])
 }
 
 pub fn stand_idle(seat: &mut Seat) -> Result<()> {
@@ -81,7 +86,7 @@ pub fn stand_idle(seat: &mut Seat) -> Result<()> {
 }
 
 /// It fails if the RTI has given one of them up.
-fn disperse(mut federates: Vec<Federate>) -> Result<()> {
+pub fn disperse(mut federates: Vec<Federate>) -> Result<()> {
     let calls = Vec::from_iter(federates.iter_mut().map(Federate::resign));
     Ok(calls.into_iter().try_for_each(|it| it.wait())?)
 }

@@ -2,6 +2,7 @@
 //!
 //! `docs/performance.md` describes the workloads.
 
+mod audience;
 mod collisions;
 mod crowd;
 mod direct;
@@ -17,10 +18,12 @@ mod process;
 mod regions;
 mod rollback;
 mod seat;
+mod servers;
 mod slow_observer;
 mod soak;
 mod standard;
 mod supervisor;
+mod takeover;
 mod workloads;
 
 pub use seat::run_federate;

@@ -21,6 +21,8 @@ pub struct Orders {
     pub workload: String,
     pub id: usize,
     pub rti: String,
+    /// For all but the first federate.
+    pub rti_of_others: String,
     pub federation: String,
     pub scale: f64,
 }
@@ -61,14 +63,18 @@ pub struct Seat {
     pub report: Report,
     pub federation: String,
     pub rti: Rti,
+    pub rti_of_others: Rti,
     pub scale: f64,
 }
 
 /// Plays one federate of a workload, as [`Bench`](super::Bench) orders on standard input.
 pub fn run_federate() -> Result<()> {
-    let Orders { workload, id, rti, federation, scale } = serde_json::from_str(&read_line()?)?;
+    let Orders { workload, id, rti, rti_of_others, federation, scale } =
+        serde_json::from_str(&read_line()?)?;
     let workload: Workload = workload.parse()?;
-    let mut seat = Seat { id, report: Report::default(), rti: Rti::at(&rti), federation, scale };
+    let (rti, rti_of_others) =
+        (Rti::at(if id == 0 { &rti } else { &rti_of_others }), Rti::at(&rti_of_others));
+    let mut seat = Seat { id, report: Report::default(), rti, rti_of_others, federation, scale };
     workload.play(&mut seat).with_context(|| format!("{workload}, federate {id}"))?;
     signal(&Signal::Finished(Box::new(seat.report)))
 }

@@ -14,7 +14,8 @@ use super::{
     Workload, failover,
     process::Process,
     seat::{Orders, Report, Signal},
-    soak,
+    servers::Server,
+    soak, takeover,
 };
 use crate::Figure;
 
@@ -28,6 +29,10 @@ pub struct Bench {
     pub program: PathBuf,
     /// The RTI to measure. With none, each workload starts a fresh one.
     pub rti: Option<String>,
+    /// The URL of NATS, if those that it starts are to be nodes of a cluster.
+    pub cluster: Option<String>,
+    /// Whether all federates but the first connect to a second node.
+    pub is_relayed: bool,
     /// Multiplies the numbers of updates, round trips, time steps and transfers.
     pub scale: f64,
 }
@@ -35,7 +40,7 @@ pub struct Bench {
 impl Bench {
     /// Full size, on servers of its own.
     pub fn new(program: PathBuf) -> Self {
-        Self { program, rti: None, scale: 1.0 }
+        Self { program, rti: None, cluster: None, is_relayed: false, scale: 1.0 }
     }
 
     /// Runs one workload. Any lost, damaged, repeated or misordered message fails it.
@@ -50,60 +55,66 @@ impl Bench {
     }
 
     async fn measure(&self, workload: Workload) -> Result<Vec<Figure>> {
-        let (server, rti) = match &self.rti {
-            Some(address) => (None, address.clone()),
-            None => self.start_server().await.map(|(server, address)| (Some(server), address))?,
-        };
         let federation = format!("bench_{workload}_{}", process::id());
+        if workload == Workload::Takeover {
+            let nats = self.cluster.as_ref().context("it needs NATS; give --cluster")?;
+            return takeover::figures(&self.program, nats, &federation, self.scale).await;
+        }
+        let (servers, rti, rti_of_others) = self.start_servers().await?;
         if workload == Workload::Failover {
             return failover::figures(&self.program, &rti, &federation, self.scale).await;
         }
-        let orders =
-            Orders { workload: workload.to_string(), id: 0, rti, federation, scale: self.scale };
+        let (name, scale) = (workload.to_string(), self.scale);
+        let orders = Orders { workload: name, id: 0, rti, rti_of_others, federation, scale };
         if workload == Workload::Soak {
-            return soak::figures(&self.program, orders, server.as_ref()).await;
+            return soak::figures(&self.program, orders, servers.first()).await;
         }
         let mut federates = Vec::new();
         for id in 0..workload.federates() {
             federates.push(Orders { id, ..orders.clone() }.start(&self.program).await?);
         }
         let mut marks = Vec::new();
-        let mark = || {
-            marks.extend(
-                server.as_ref().and_then(Process::processor_seconds).map(|it| (Instant::now(), it)),
-            )
-        };
-        let reports = hold_barriers(&mut federates, mark).await?;
+        let seconds = || Vec::from_iter(servers.iter().map(Process::processor_seconds));
+        let reports =
+            hold_barriers(&mut federates, || marks.push((Instant::now(), seconds()))).await?;
 
         let mut figures = workload.figures(&reports)?;
-        if let (true, [from, to, ..]) = (workload.is_about_the_servers_load(), &marks[..]) {
-            let share = (to.1 - from.1) / (to.0 - from.0).as_secs_f64();
-            figures.push(Figure::new("server_cpu_percent", 100.0 * share, "%"));
-        }
         // Processor time covers the whole workload, joining and resigning included.
         let millions = reports.iter().map(|report| report.reflections).sum::<u64>() as f64 / 1e6;
-        let cost = |name, seconds: Option<f64>| {
-            Some(Figure::new(name, seconds.filter(|_| millions > 0.0)? / millions, "s/Mreflection"))
+        let cost = |of, seconds: Option<f64>| {
+            let seconds = seconds.filter(|_| millions > 0.0)?;
+            Some(Figure::new(format!("{of}_cpu"), seconds / millions, "s/Mreflection"))
         };
-        figures
-            .extend(cost("federate_cpu", federates.iter().map(Process::processor_seconds).sum()));
-        figures.extend(cost("server_cpu", server.as_ref().and_then(Process::processor_seconds)));
-        let peak = server.as_ref().and_then(Process::peak_mebibytes);
-        figures.extend(peak.map(|peak| Figure::new("server_peak_rss", peak, "MiB")));
-        for process in federates.into_iter().chain(server) {
+        figures.extend(cost("federate", federates.iter().map(Process::processor_seconds).sum()));
+        for (place, (name, server)) in ["server", "relay"].into_iter().zip(&servers).enumerate() {
+            if let (true, [from, to, ..]) = (workload.is_about_the_servers_load(), &marks[..])
+                && let Some((before, after)) = from.1[place].zip(to.1[place])
+            {
+                let share = (after - before) / (to.0 - from.0).as_secs_f64();
+                figures.push(Figure::new(format!("{name}_cpu_percent"), 100.0 * share, "%"));
+            }
+            figures.extend(cost(name, server.processor_seconds()));
+            let peak = server.peak_mebibytes();
+            figures.extend(peak.map(|peak| Figure::new(format!("{name}_peak_rss"), peak, "MiB")));
+        }
+        for process in federates.into_iter().chain(servers) {
             process.kill().await?;
         }
         Ok(figures)
     }
 
-    async fn start_server(&self) -> Result<(Process, String)> {
-        let mut server = Process::spawn(
-            &self.program,
-            &["rti", "--listen", "127.0.0.1:0", "--fedpro", "off", "--console", "off"],
-        )?;
-        let line = server.read_line().await?;
-        let address = line.strip_prefix("listening grpc ").context("the server gave no address")?;
-        Ok((server, address.into()))
+    /// With the address for the first federate, and the one for the others.
+    async fn start_servers(&self) -> Result<(Vec<Process>, String, String)> {
+        if let Some(address) = &self.rti {
+            return Ok((Vec::new(), address.clone(), address.clone()));
+        }
+        let start = || Server::start(&self.program, self.cluster.as_deref());
+        let host = start().await?;
+        if !self.is_relayed {
+            return Ok((vec![host.process], host.address.clone(), host.address));
+        }
+        let relay = start().await?;
+        Ok((vec![host.process, relay.process], host.address, relay.address))
     }
 }
 

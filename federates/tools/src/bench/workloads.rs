@@ -5,7 +5,8 @@ use std::{fmt, str::FromStr};
 use anyhow::{Context, Error, Result, bail};
 
 use super::{
-    collisions, crowd, direct, ghosts, handover, isolation, ledger, lock_step, regions, rollback,
+    audience, collisions, crowd, direct, ghosts, handover, isolation, ledger, lock_step, regions,
+    rollback,
     seat::{Report, Seat},
     slow_observer, soak,
     standard::{FANOUT_UPDATES, THROUGHPUT_UPDATES, cells, late_join, latency, ownership, stream},
@@ -40,6 +41,8 @@ pub enum Workload {
     Crowd,
     /// The same federates send nothing but heartbeats.
     Idle,
+    /// A thousand observers watch 20 objects, which are updated ten times a second.
+    Audience,
     /// Two federations move regions at once, and then one of them alone.
     Cores,
     /// Round trips in one federation, alone and beside a flood in another.
@@ -60,6 +63,8 @@ pub enum Workload {
     Collisions,
     /// Coordinators of the arena are killed and frozen, and another takes their cells.
     Failover,
+    /// The node that hosts a federation is killed and frozen. It needs a cluster.
+    Takeover,
 }
 
 impl Workload {
@@ -77,6 +82,7 @@ impl Workload {
         Self::Regions,
         Self::Crowd,
         Self::Idle,
+        Self::Audience,
         Self::Cores,
         Self::Isolation,
         Self::Soak,
@@ -87,6 +93,7 @@ impl Workload {
         Self::Rollback,
         Self::Collisions,
         Self::Failover,
+        Self::Takeover,
     ];
 
     /// Its name on the command line and in its figures.
@@ -104,6 +111,7 @@ impl Workload {
             Self::Regions => "regions",
             Self::Crowd => "crowd",
             Self::Idle => "idle",
+            Self::Audience => "audience",
             Self::Cores => "cores",
             Self::Isolation => "isolation",
             Self::Soak => "soak",
@@ -114,6 +122,7 @@ impl Workload {
             Self::Rollback => "rollback",
             Self::Collisions => "collisions",
             Self::Failover => "failover",
+            Self::Takeover => "takeover",
         }
     }
 
@@ -129,19 +138,21 @@ impl Workload {
             Self::Cores => 2,
             Self::Isolation => 4,
             Self::Ghosts | Self::Rollback | Self::Collisions => 1,
-            Self::Regions | Self::Crowd | Self::Idle => 1,
-            Self::Failover | Self::Soak => 0,
+            Self::Regions | Self::Crowd | Self::Idle | Self::Audience => 1,
+            Self::Failover | Self::Soak | Self::Takeover => 0,
         }
     }
 
     /// If so, that load is measured between its first two barriers.
     pub(super) fn is_about_the_servers_load(self) -> bool {
-        matches!(self, Self::Crowd | Self::Idle | Self::Cores)
+        matches!(self, Self::Crowd | Self::Idle | Self::Audience | Self::Cores)
     }
 
     pub(super) fn play(self, seat: &mut Seat) -> Result<()> {
         let federate = match self {
             Self::Failover => bail!("the arena's coordinators play {self}"),
+            Self::Takeover => bail!("the benchmark itself plays {self}"),
+            Self::Audience => return audience::play(seat),
             Self::Direct => return direct::play(seat),
             Self::Ghosts => return seat.report_alone(ghosts::figures),
             Self::Rollback => return seat.report_alone(|_, scale| rollback::figures(scale)),
@@ -194,6 +205,8 @@ impl Workload {
             | Self::Regions
             | Self::Crowd
             | Self::Idle
+            | Self::Audience
+            | Self::Takeover
             | Self::Cores
             | Self::Soak
             | Self::Collisions => reported.collect(),

@@ -74,11 +74,13 @@ fn decisions(step: &Step) -> Vec<(u32, Kind)> {
                     return None;
                 }
             }
-            Kind::ReceiveInteraction(it) => {
-                // One with a sequence may have gone ahead, or directly.
-                if (it.best_effort && it.stamp.is_none()) || it.producer == 0 || it.sequence != 0 {
-                    return None;
-                }
+            // One with a sequence may have gone ahead, or directly.
+            Kind::ReceiveInteraction(it)
+                if (it.best_effort && it.stamp.is_none())
+                    || it.producer == 0
+                    || it.sequence != 0 =>
+            {
+                return None;
             }
             Kind::AttributeOwnershipAcquisitionNotification(it) => it.values.clear(),
             Kind::RequestFederationRestoreFailed(it) => it.details.clear(),

@@ -8,7 +8,7 @@ mod throttle;
 mod user;
 
 use std::sync::{
-    Arc, Mutex, PoisonError,
+    Arc, Mutex, OnceLock, PoisonError,
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
@@ -17,7 +17,7 @@ use muster_proto::{
     ExceptionKind::{InvalidCredentials, LimitExceeded, Unauthorized},
 };
 use tokio::{sync::Semaphore, task::spawn_blocking, time::Instant};
-use tracing::warn;
+use tracing::{info, warn};
 
 use self::throttle::Throttle;
 pub use self::{
@@ -41,6 +41,8 @@ pub struct Security {
 
 pub struct Gate {
     pub security: Security,
+    /// A cluster's, for a node that was given none.
+    adopted: OnceLock<Accounts>,
     pub failed_logins: AtomicU64,
     throttle: Mutex<Throttle>,
     /// One password is hashed at a time. That bounds the memory, and guesses cannot run side by side.
@@ -49,8 +51,23 @@ pub struct Gate {
 
 impl Gate {
     pub fn new(security: Security) -> Arc<Self> {
-        let (failed_logins, throttle) = Default::default();
-        Arc::new(Self { security, failed_logins, throttle, hashing: Arc::new(Semaphore::new(1)) })
+        let (adopted, failed_logins, throttle) = Default::default();
+        Arc::new(Self {
+            security,
+            adopted,
+            failed_logins,
+            throttle,
+            hashing: Arc::new(Semaphore::new(1)),
+        })
+    }
+
+    pub fn accounts(&self) -> Option<&Accounts> {
+        self.security.accounts.as_ref().or(self.adopted.get())
+    }
+
+    pub fn adopt(&self, accounts: Accounts) {
+        info!("the cluster has accounts, which hold here from the next login on");
+        let _ = self.adopted.set(accounts);
     }
 
     pub fn check_connection(&self, caller: &Caller, limits: &Limits) -> Result<(), Exception> {
@@ -72,8 +89,8 @@ impl Gate {
         caller: &Caller,
         shown: Option<Credentials>,
     ) -> Result<User, Exception> {
-        let (Some(accounts), Some(shown)) = (&self.security.accounts, shown) else {
-            let role = caller.guests.or(self.security.accounts.is_none().then_some(Role::Operator));
+        let (Some(accounts), Some(shown)) = (self.accounts(), shown) else {
+            let role = caller.guests.or(self.accounts().is_none().then_some(Role::Operator));
             let details = "this RTI wants a token, or an account and its password";
             return role.map(User::guest).ok_or_else(|| Exception::new(Unauthorized, details));
         };
@@ -99,7 +116,7 @@ impl Gate {
 
     /// The user as its account stands now, for a connection that outlasts a change to it.
     pub fn look_again(&self, user: &User) -> Result<User, Exception> {
-        let (Some(accounts), Some(name)) = (&self.security.accounts, &user.name) else {
+        let (Some(accounts), Some(name)) = (self.accounts(), &user.name) else {
             return Ok(user.clone());
         };
         accounts.named(name).filter(|it| it.account.has_secret_of(&user.account)).ok_or_else(|| {

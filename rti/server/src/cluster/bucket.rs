@@ -3,15 +3,18 @@
 use std::time::Duration;
 
 use async_nats::jetstream::{
-    Context,
+    self, Context, ErrorCode,
     kv::{self, UpdateErrorKind},
-    stream::{Config, DiscardPolicy, LastRawMessageErrorKind::NoMessageFound},
+    stream::{
+        Config, DeleteMessageErrorKind, DiscardPolicy, LastRawMessageErrorKind::NoMessageFound,
+    },
 };
 use futures_util::TryStreamExt;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Trouble, nats::has_stream};
 
+#[derive(Clone)]
 pub struct Bucket(kv::Store);
 
 impl Bucket {
@@ -33,7 +36,6 @@ impl Bucket {
                 num_replicas: replicas,
                 discard: DiscardPolicy::New,
                 allow_rollup: true,
-                deny_delete: true,
                 ..Config::default()
             };
             context.create_stream(config).await?;
@@ -50,7 +52,7 @@ impl Bucket {
         };
         // NATS's own tools delete a key by writing nothing to it.
         if message.payload.is_empty() {
-            self.remove(key, message.sequence).await?;
+            self.remove(message.sequence).await?;
             return Ok(None);
         }
         let value = serde_json::from_slice(&message.payload).map_err(|error| {
@@ -85,13 +87,22 @@ impl Bucket {
         }
     }
 
-    /// Unless it has a later revision. It leaves no marker, since those would pile up.
-    pub async fn remove(&self, key: &str, revision: u64) -> Result<(), Trouble> {
-        self.0.stream.purge().filter(self.subject(key)).sequence(revision + 1).await?;
-        Ok(())
+    /// Removes the key that has this revision, if one still does. It leaves no marker, since those would pile up.
+    pub async fn remove(&self, revision: u64) -> Result<(), Trouble> {
+        match self.0.stream.delete_message(revision).await {
+            Err(error) if !matches!(error.kind(), DeleteMessageErrorKind::JetStream(it) if is_missing(&it)) => {
+                Err(error.into())
+            }
+            _ => Ok(()),
+        }
     }
 
     fn subject(&self, key: &str) -> String {
         format!("{}{key}", self.0.prefix)
     }
+}
+
+fn is_missing(error: &jetstream::Error) -> bool {
+    [ErrorCode::SEQUENCE_NOT_FOUND, ErrorCode::STREAM_MESSAGE_DELETE_FAILED]
+        .contains(&error.error_code())
 }

@@ -11,6 +11,7 @@ mod nats;
 mod placement;
 mod post;
 mod roster;
+mod saves;
 mod tunnel;
 mod turns;
 
@@ -28,11 +29,14 @@ use tracing::{info, warn};
 use uuid::Uuid;
 
 pub use self::journal::{Deposed, Entry, Journal, KeptLink, LinkTerms, Output, Record, Replica};
+pub use self::saves::Saves;
 use self::{nats::Nats, post::Post, roster::Roster, turns::Turns};
 use crate::{
-    Accounts, Rti,
+    Rti,
+    access::Gate,
     directory::Directory,
     execution::{Mailbox, Message},
+    sockets::PARTING,
     threads,
 };
 
@@ -86,11 +90,13 @@ pub struct Cluster {
     post: Post,
     roster: Roster,
     directory: Arc<Directory>,
-    accounts: Option<Accounts>,
+    gate: Arc<Gate>,
     /// Those of other nodes' federations, for as long as anything here uses them.
     proxies: DashMap<String, Mailbox>,
     locating: Turns,
     loading: Turns,
+    /// Each joined session of the Federate Protocol holds a receiver.
+    sessions: watch::Sender<()>,
     drained: OnceCell<()>,
     has_left: watch::Sender<bool>,
     /// NATS is served on a thread of its own, so that a long turn of a federation costs no lease.
@@ -153,38 +159,28 @@ impl Rti {
             return Err(io::Error::other("only an RTI that is new can become a node"));
         }
         let (runtime, thread) = threads::start_apart()?;
-        let (directory, mut security) = (self.directory.clone(), self.security().clone());
-        let joining = Cluster::join(
-            settings,
-            directory,
-            security.accounts,
-            Handle::current(),
-            Box::new(thread),
-        );
+        let joining = Cluster::join(settings, self.clone(), Handle::current(), Box::new(thread));
         let cluster = runtime.spawn(joining).await?.map_err(|it| io::Error::other(it.details()))?;
-        security.accounts = cluster.accounts.clone();
-        Ok(Self { cluster: Some(cluster), ..self.secured(security) })
+        Ok(Self { cluster: Some(cluster), ..self })
     }
 
     /// Whether those who connect have to log in, unless a listener takes guests.
     pub fn has_accounts(&self) -> bool {
-        self.security().accounts.is_some()
+        self.gate.accounts().is_some()
     }
 }
 
 impl Cluster {
     async fn join(
         settings: ClusterSettings,
-        directory: Arc<Directory>,
-        accounts: Option<Accounts>,
+        Rti { directory, gate, .. }: Rti,
         home: Handle,
         thread: Box<dyn Send + Sync>,
     ) -> Result<Arc<Self>, Exception> {
         let id = Uuid::new_v4();
         let node_name = settings.node.clone().unwrap_or_else(|| id.to_string()[..8].into());
         let nats = Nats::connect(&settings, &node_name).await?;
-        let accounts = accounts::settle(&nats, accounts).await?;
-        directory.store.keep_saves_in(nats.saves.clone(), directory.limits.snapshot_bytes);
+        directory.store.keep_saves_in(Saves::new(&nats, directory.limits.snapshot_bytes));
         let cluster = Arc::new(Self {
             id,
             node_name,
@@ -192,7 +188,8 @@ impl Cluster {
             post: Post::default(),
             roster: Roster::default(),
             directory,
-            accounts,
+            gate,
+            sessions: watch::Sender::default(),
             proxies: DashMap::new(),
             locating: Turns::default(),
             loading: Turns::default(),
@@ -202,6 +199,7 @@ impl Cluster {
             home,
             _thread: thread,
         });
+        persist(PATIENCE, || cluster.exchange_accounts()).await?;
         let letters = persist(PATIENCE, || cluster.open_letterbox()).await?;
         persist(PATIENCE, || cluster.renew_and_look()).await?;
         cluster.until_it_leaves(cluster.clone().sort_letters(letters));
@@ -222,6 +220,11 @@ impl Cluster {
         Err(Exception::new(ConnectionFailed, format!("the node {} {why}", self.node_name)))
     }
 
+    /// A drain gives those who hold one a moment to leave their federations.
+    pub fn session_ticket(&self) -> watch::Receiver<()> {
+        self.sessions.subscribe()
+    }
+
     /// Hands every federation to another node, and leaves. Whoever calls it again waits for that.
     pub async fn drain(self: &Arc<Self>) {
         let drain = async {
@@ -239,6 +242,8 @@ impl Cluster {
 
     async fn hand_all_over(self: &Arc<Self>) {
         let _ = self.renew().await;
+        // They cannot move, and the others would wait for them in vain.
+        let _ = timeout(PARTING, self.sessions.closed()).await;
         self.loading.all_ended().await;
         let hand_over = |name: String| async move {
             if let Some(mailbox) = self.directory.find(&name) {

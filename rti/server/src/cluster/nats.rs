@@ -1,4 +1,7 @@
 //! The connection to NATS, and what a cluster keeps there.
+//!
+//! Nothing is ever purged. Before 2.9.18, a replica that restarts after a crash takes any recent
+//! purge for one of the whole stream. Rollups and the deletion of single messages are safe.
 
 use std::{fs, path::Path, time::Duration};
 
@@ -21,6 +24,8 @@ use super::{ClusterSettings, PATIENCE, Trouble, bucket::Bucket, persist};
 const REQUEST_TIME: Duration = Duration::from_secs(2);
 /// Leases are judged by their renewals. Their expiry only clears away those of dead nodes.
 const LEASE_EXPIRY: Duration = Duration::from_secs(60);
+/// The header by which a message replaces all earlier ones of its subject.
+pub const ROLLUP: (&str, &str) = ("Nats-Rollup", "sub");
 const MOST_NAME_BYTES: usize = 32;
 
 pub struct Nats {

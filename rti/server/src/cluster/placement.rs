@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     directory::{exists_already, is_legal},
-    execution::{Charter, Execution, Lifetime, Mailbox},
+    execution::{Charter, Execution, Lifetime, Mailbox, Message},
 };
 
 const PREFIX: &str = "federation.";
@@ -106,16 +106,19 @@ impl Cluster {
             // An earlier try may have succeeded unheard.
             self.is_current(name, execution).await
         };
-        if !persist(PATIENCE, place).await? {
-            log.delete().await;
-            return Err(exists_already(name));
+        let placed = persist(PATIENCE, place).await;
+        if !matches!(placed, Ok(true)) {
+            if let Ok(false) = self.is_current(name, execution).await {
+                log.delete().await;
+            }
+            return Err(placed.err().unwrap_or_else(|| exists_already(name)));
         }
         info!(federation = name, "created");
         drop(turn);
         self.locate(name).await.map(drop)
     }
 
-    pub(super) async fn is_current(&self, name: &str, execution: Uuid) -> Result<bool, Trouble> {
+    async fn is_current(&self, name: &str, execution: Uuid) -> Result<bool, Trouble> {
         Ok(self.placement(name).await?.is_some_and(|it| it.1.execution == execution))
     }
 
@@ -123,7 +126,7 @@ impl Cluster {
     pub(super) async fn unplace(&self, name: &str, execution: Uuid) -> Result<(), Trouble> {
         match self.placement(name).await? {
             Some((revision, it)) if it.execution == execution => {
-                self.nats.placements.remove(&key_of(name), revision).await
+                self.nats.placements.remove(revision).await
             }
             _ => Ok(()),
         }
@@ -133,6 +136,15 @@ impl Cluster {
     pub(super) async fn host(self: &Arc<Self>, name: &str) -> Result<Option<Mailbox>, Trouble> {
         let (cluster, name) = (self.clone(), name.to_owned());
         self.runtime.spawn(async move { cluster.load(&name).await }).await?
+    }
+
+    /// Another node is taking a federation over. If this one went on writing, that might never win.
+    pub(super) async fn give_way(self: Arc<Self>, name: String) {
+        let Some(mailbox) = self.directory.find(&name) else { return };
+        mailbox.post(Message::Doubt).await;
+        if self.placement(&name).await.is_ok_and(|it| it.is_some_and(|it| it.1.host != self.id)) {
+            mailbox.ask(Message::Part).await;
+        }
     }
 
     /// Finds hosts for the federations that no one has asked for, so that their time-outs run.

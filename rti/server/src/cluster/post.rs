@@ -16,7 +16,7 @@ use super::{
     encoding::{self, Refusal},
     tunnel::{Frame, Gateway, Pipe, Proxy},
 };
-use crate::execution::{Mailbox, Message};
+use crate::execution::Mailbox;
 
 /// The tunnels that end here.
 #[derive(Default)]
@@ -77,9 +77,7 @@ impl Cluster {
                 }
                 (Ok(Cover::NoSuchTunnel(tunnel)), _) => self.post.forget(tunnel),
                 (Ok(Cover::Doubt(federation)), _) => {
-                    if let Some(mailbox) = self.directory.find(&federation) {
-                        tokio::spawn(async move { mailbox.post(Message::Doubt).await });
-                    }
+                    _ = tokio::spawn(self.clone().give_way(federation))
                 }
                 (Ok(Cover::Open { tunnel, from, federation }), Some(reply)) => {
                     tokio::spawn(self.clone().answer_opening(tunnel, from, federation, reply));

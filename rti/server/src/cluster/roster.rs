@@ -34,7 +34,6 @@ pub struct Lease {
     pub core: String,
     pub federations: usize,
     pub is_draining: bool,
-    pub has_accounts: bool,
 }
 
 #[derive(Default)]
@@ -179,7 +178,6 @@ impl Cluster {
             core: muster_rti_core::VERSION.into(),
             federations: self.directory.count(),
             is_draining: self.roster.is_draining(),
-            has_accounts: self.accounts.is_some(),
         };
         if !self.nats.is_connected() {
             return Err(Trouble::Passing("there is no connection to NATS".into()));
@@ -201,26 +199,10 @@ impl Cluster {
         let (leases, key) = (&self.nats.leases, key_of(self.id));
         let give_up = async {
             let (revision, _) = leases.get::<Lease>(&key).await.ok()??;
-            leases.remove(&key, revision).await.ok()
+            leases.remove(revision).await.ok()
         };
         let _ = timeout(RENEWAL_TIME, give_up).await;
     }
-}
-
-/// Those that are still renewed. Finding that out takes a while, unless there is none.
-pub async fn living_leases(
-    leases: &Bucket,
-    matters: impl Fn(&Lease) -> bool,
-) -> Result<Vec<Lease>, Trouble> {
-    let mut before = read_leases(leases).await?;
-    before.retain(|_, (_, lease)| matters(lease));
-    if before.is_empty() {
-        return Ok(Vec::new());
-    }
-    sleep(LEASE).await;
-    let is_renewed = |id: &Uuid, revision| before.get(id).is_some_and(|it| it.0 != revision);
-    let after = read_leases(leases).await?.into_iter();
-    Ok(after.filter(|(id, (revision, _))| is_renewed(id, *revision)).map(|it| it.1.1).collect())
 }
 
 async fn read_leases(leases: &Bucket) -> Result<BTreeMap<Uuid, (u64, Lease)>, Trouble> {
@@ -243,8 +225,8 @@ mod tests {
     /// Renews at each of these tenths of a second, while the other's lease stands still.
     fn lives_through(tenths: impl IntoIterator<Item = u32>) -> bool {
         let (mut view, start) = (View::default(), Instant::now());
-        let (name, core, federations, is_draining, has_accounts) = Default::default();
-        let lease = Lease { name, format: FORMAT, core, federations, is_draining, has_accounts };
+        let (name, core, federations, is_draining) = Default::default();
+        let lease = Lease { name, format: FORMAT, core, federations, is_draining };
         for now in tenths.into_iter().map(|it| start + Duration::from_millis(100) * it) {
             view.update([(OTHER, (7, lease.clone()))].into(), now, now);
         }

@@ -131,7 +131,7 @@ async fn answer(
             metrics::gather(&rti).await,
         ));
     }
-    let could_log_in = rti.user.name.is_none() && rti.security().accounts.is_some();
+    let could_log_in = rti.user.name.is_none() && rti.has_accounts();
     let turn_away = if could_log_in { challenge } else { refusal };
     rti.user.require(Role::Operator, "use the console").map_err(|why| turn_away(&why))?;
     let file = PAGE.iter().find(|it| it.0 == if path == "/" { "/index.html" } else { path });

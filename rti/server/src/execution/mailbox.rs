@@ -59,8 +59,8 @@ pub enum Message {
     Join(Box<Joining>, oneshot::Sender<Admission>),
     /// Only for a federation on another node, where the modules are then merged.
     JoinAfar(Box<JoinFederationExecution>, Arc<User>, Opening, oneshot::Sender<Admission>),
-    /// Whose secret this is.
-    Identify(Bytes, oneshot::Sender<Result<FederateHandle, Exception>>),
+    /// Whose secret this is, and whether a refusal would be final.
+    Identify(Bytes, bool, oneshot::Sender<Result<FederateHandle, Exception>>),
     Resume(FederateHandle, Opening, Answer),
     Status(oneshot::Sender<FederationStatus>),
     Waits(oneshot::Sender<Vec<Wait>>),
@@ -137,6 +137,10 @@ impl Mailbox {
 
     pub fn is(&self, other: &Self) -> bool {
         self.letters.same_channel(&other.letters)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.letters.is_closed()
     }
 
     /// Completes when the federation has ended, or has left this node.

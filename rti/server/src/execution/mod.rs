@@ -281,16 +281,18 @@ impl Execution {
             Message::LookUp(question, answer) => {
                 drop(answer.send(self.federation.look_up(&question)))
             }
-            Message::Identify(secret, answer) => match self.directory.find_link(&secret) {
-                Ok((mailbox, federate)) if mailbox.is(&self.mailbox) => {
-                    _ = answer.send(Ok(federate))
+            Message::Identify(secret, is_final, answer) => {
+                match self.directory.find_link(&secret) {
+                    Ok((mailbox, federate)) if mailbox.is(&self.mailbox) => {
+                        _ = answer.send(Ok(federate))
+                    }
+                    other => {
+                        // Only the true host may give that one.
+                        self.journal.iter_mut().filter(|_| is_final).for_each(|it| it.doubt());
+                        self.answer(answer, other.and_then(|_| Err(no_link())));
+                    }
                 }
-                other => {
-                    // A refusal is final, so only the true host may give it.
-                    self.journal.iter_mut().for_each(|it| it.doubt());
-                    self.answer(answer, other.and_then(|_| Err(no_link())));
-                }
-            },
+            }
             Message::Resume(federate, opening, answer) => {
                 drop(answer.send(self.resume(federate, opening)));
             }

@@ -70,6 +70,10 @@ impl FedproListener {
                 () = &mut stop => break,
             }
         }
+        if rti.cluster.is_some() {
+            // Its federations go on, so they have to hear that these federates are leaving.
+            door.close();
+        }
         rti.shut_down().await;
         door.close();
         let _ = timeout(PARTING, async { while connections.join_next().await.is_some() {} }).await;

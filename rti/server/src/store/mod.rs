@@ -4,7 +4,6 @@ mod atomic;
 mod folder;
 mod memory;
 mod names;
-mod objects;
 mod queues;
 mod reports;
 
@@ -14,20 +13,18 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use async_nats::jetstream::object_store::ObjectStore;
 use bytes::Bytes;
-use tokio::runtime::Handle;
 use tracing::{debug, warn};
 
 pub use self::reports::Reports;
-use self::{folder::Folder, memory::Memory, objects::Objects, queues::Queues};
-use crate::directory::some_of;
+use self::{folder::Folder, memory::Memory, queues::Queues};
+use crate::{cluster::Saves, directory::some_of};
 
 /// Its failures are words for the federates, and so name no path.
 pub struct Store {
     medium: Medium,
     /// In a cluster, snapshots go here instead.
-    objects: OnceLock<Objects>,
+    objects: OnceLock<Saves>,
     queues: Arc<Queues>,
 }
 
@@ -45,9 +42,8 @@ impl Store {
         Ok(Self::on(Medium::Folder(Folder::open(root, max_bytes)?)))
     }
 
-    /// Call it on the runtime that serves NATS.
-    pub fn keep_saves_in(&self, store: ObjectStore, max_bytes: usize) {
-        let _ = self.objects.set(Objects { store, runtime: Handle::current(), max_bytes });
+    pub fn keep_saves_in(&self, saves: Saves) {
+        let _ = self.objects.set(saves);
     }
 
     /// Takes its turn now, and is done even if no one awaits it.
@@ -105,6 +101,6 @@ impl Store {
     }
 }
 
-fn missing(federation: &str, label: &str, others: &[String]) -> String {
+pub fn missing(federation: &str, label: &str, others: &[String]) -> String {
     format!("{federation:?} has no save named {label:?}; it has {}", some_of(others))
 }

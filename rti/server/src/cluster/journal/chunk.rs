@@ -25,6 +25,8 @@ pub struct Header {
     pub author: Uuid,
     /// The only core that can go on from here. Absent if there is nothing to replay.
     pub core: Option<String>,
+    /// How many messages back the last whole snapshot begins.
+    pub snapshot_behind: u64,
     pub is_first: bool,
     pub is_last: bool,
 }
@@ -37,6 +39,13 @@ pub struct Chunk {
 pub enum Unread {
     Newer(u32),
     Damaged(String),
+}
+
+impl Header {
+    /// Whether more of its snapshot follows.
+    pub fn is_part(&self) -> bool {
+        self.kind == Kind::Snapshot && !self.is_last
+    }
 }
 
 impl Chunk {
@@ -83,7 +92,8 @@ mod tests {
 
     fn chunk(kind: Kind, content: &'static str) -> Chunk {
         let (is_first, is_last) = (content.starts_with('<'), content.ends_with('>'));
-        let header = Header { kind, author: Uuid::nil(), core: None, is_first, is_last };
+        let header =
+            Header { kind, author: Uuid::nil(), core: None, snapshot_behind: 0, is_first, is_last };
         Chunk::decode(&Chunk { header, content: content.into() }.encode()).ok().unwrap()
     }
 

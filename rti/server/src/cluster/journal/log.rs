@@ -1,16 +1,7 @@
-//! A journal's stream in NATS.
-//!
-//! Each federation has one of its own, because only the expected sequence of a whole stream is
-//! checked as the replicas apply a message. NATS 2.9 checks that of a subject beforehand, at the
-//! leader alone, and two who publish at once can both pass.
+//! Who may append to a journal, and how another node takes that right.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
-use async_nats::jetstream::{
-    context::PublishErrorKind,
-    message::PublishMessage,
-    stream::{self, LastRawMessageErrorKind, Stream},
-};
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream::iter};
 use muster_proto::Exception;
@@ -25,8 +16,9 @@ use uuid::Uuid;
 use super::{
     Deposed, Journal, Replica,
     chunk::{Chunk, Header, Kind, Unread, assemble},
+    stream::{End, Stream},
 };
-use crate::cluster::{Cluster, FORMAT, PATIENCE, Trouble, nats::has_stream, persist};
+use crate::cluster::{Cluster, FORMAT, PATIENCE, Trouble, persist};
 
 const READS_AT_ONCE: usize = 32;
 const RETRY_PAUSE: Duration = Duration::from_millis(100);
@@ -35,10 +27,11 @@ pub struct Log {
     pub(super) cluster: Arc<Cluster>,
     federation: String,
     execution: Uuid,
-    stream: Stream<()>,
-    subject: String,
-    /// The sequence of the last message, as far as this node knows.
-    last: u64,
+    stream: Stream,
+    /// As far as this node knows.
+    end: End,
+    /// The sequence at which the last whole snapshot begins.
+    snapshot: u64,
 }
 
 pub enum Standing {
@@ -80,14 +73,14 @@ impl Log {
         federation: &str,
         execution: Uuid,
     ) -> Result<Self, Trouble> {
-        let nats = &cluster.nats;
+        let (stream, federation) = (Stream::open(cluster, execution).await?, federation.into());
         Ok(Self {
-            stream: nats.context.get_stream_no_info(stream_name(cluster, execution)).await?,
-            subject: format!("{}.journal.{}", nats.name, execution.simple()),
             cluster: cluster.clone(),
-            federation: federation.into(),
+            federation,
             execution,
-            last: 0,
+            stream,
+            end: End::default(),
+            snapshot: 1,
         })
     }
 
@@ -99,7 +92,7 @@ impl Log {
     ) -> Result<Self, Exception> {
         let log = Self::open(cluster, federation, execution).await;
         let mut log = log.map_err(Trouble::into_exception)?;
-        persist(PATIENCE, || log.create_stream()).await?;
+        persist(PATIENCE, || log.stream.create(federation)).await?;
         if let Ok(Ok(())) = timeout(PATIENCE, log.append(Kind::Snapshot, snapshot, true)).await {
             return Ok(log);
         }
@@ -108,12 +101,12 @@ impl Log {
     }
 
     pub async fn standing(&self) -> Result<Standing, Trouble> {
-        Ok(match self.last_chunk().await? {
-            Some((_, Ok(Chunk { header, .. }))) if header.kind != Kind::End => {
+        Ok(match self.stream.last().await?.map(|it| Chunk::decode(&it.1)) {
+            Some(Ok(Chunk { header, .. })) if header.kind != Kind::End => {
                 Standing::Open(Demands { format: FORMAT, core: header.core })
             }
-            Some((_, Err(Unread::Newer(format)))) => Standing::Open(Demands { format, core: None }),
-            Some((_, Err(fault))) => return Err(self.unreadable(fault)),
+            Some(Err(Unread::Newer(format))) => Standing::Open(Demands { format, core: None }),
+            Some(Err(fault)) => return Err(self.unreadable(fault)),
             _ => Standing::Ended,
         })
     }
@@ -121,11 +114,10 @@ impl Log {
     /// Fences the old host off, and replays what it has written. `None` if the federation has ended.
     pub async fn take_over(mut self) -> Result<Option<(Replica, Journal)>, Trouble> {
         let began = Instant::now();
-        let Some(former) = self.fence().await? else {
+        if !self.fence().await? {
             self.clear_away().await?;
             return Ok(None);
-        };
-        self.cluster.cast_doubt(former, &self.federation).await;
+        }
         let records = assemble(self.read().await?);
         let (count, bytes) = (records.len(), records.iter().map(Vec::len).sum());
         let snapshot_bytes = records.first().map_or(0, Vec::len);
@@ -134,6 +126,7 @@ impl Log {
         let replica = replica.map_err(|why| self.unreadable(Unread::Damaged(why)))?;
         let millis = began.elapsed().as_millis();
         info!(federation = self.federation, records = count, bytes, millis, "read the journal");
+        self.cluster.until_it_leaves(self.stream.clone().repair());
         let journal = Journal::new(self, snapshot_bytes, (count, bytes), replica.now);
         Ok(Some((replica, journal)))
     }
@@ -145,20 +138,25 @@ impl Log {
         mut rest: Bytes,
         is_final: bool,
     ) -> Result<(), Deposed> {
-        let first = self.last + 1;
+        let first = self.end.sequence + 1;
         loop {
             let content = rest.split_to(rest.len().min(self.cluster.nats.chunk_bytes()));
-            let (is_first, is_last) = (self.last + 1 == first, rest.is_empty());
+            let (is_first, is_last) = (self.end.sequence + 1 == first, rest.is_empty());
+            if is_last && kind == Kind::Snapshot {
+                self.snapshot = first;
+            }
             let core = (!(is_final && is_last)).then(|| VERSION.into());
-            let header = Header { kind, author: self.cluster.id, core, is_first, is_last };
-            self.insist(Chunk { header, content }.encode()).await?;
+            self.insist(Chunk {
+                header: Header { is_first, is_last, ..self.header(kind, core) },
+                content,
+            })
+            .await?;
             if is_last {
                 break;
             }
         }
         if kind == Kind::Snapshot && first > 1 {
-            // If it fails, the next snapshot's purge makes up for it.
-            self.cluster.runtime.spawn(self.stream.purge().sequence(first).into_future());
+            self.cluster.runtime.spawn(self.stream.clone().delete_parts_before(first));
         }
         Ok(())
     }
@@ -171,102 +169,52 @@ impl Log {
     }
 
     pub async fn delete(&self) {
-        let name = stream_name(&self.cluster, self.execution);
-        let context = &self.cluster.nats.context;
-        if let Err(error) = context.delete_stream(&name).await
-            && !matches!(has_stream(context, &name).await, Ok(false))
-        {
-            warn!(stream = name, %error, "cannot delete the journal of a federation that has ended");
-        }
+        self.stream.delete().await;
     }
 
-    /// NATS makes a stream only on servers that are up. With a majority of its replicas it is as
-    /// safe as the older ones are meanwhile.
-    async fn create_stream(&self) -> Result<(), Trouble> {
-        let nats = &self.cluster.nats;
-        let name = stream_name(&self.cluster, self.execution);
-        if has_stream(&nats.context, &name).await? {
-            return Ok(());
-        }
-        let mut config = stream::Config {
-            name,
-            description: Some(format!("The journal of {:?}", self.federation)),
-            subjects: vec![self.subject.clone()],
-            num_replicas: nats.replicas,
-            ..Default::default()
-        };
-        loop {
-            match nats.context.create_stream(&config).await {
-                Ok(_) => break,
-                Err(error)
-                    if lacks_servers(&error) && config.num_replicas - 1 > nats.replicas / 2 =>
-                {
-                    config.num_replicas -= 1;
-                }
-                Err(error) => return Err(error.into()),
-            }
-        }
-        if config.num_replicas < nats.replicas {
-            let (stream, replicas) = (config.name, config.num_replicas);
-            warn!(stream, replicas, "a NATS server is down, so this journal has fewer replicas");
-        }
-        Ok(())
+    /// That of the next message, if it is a whole record.
+    fn header(&self, kind: Kind, core: Option<String>) -> Header {
+        let (author, snapshot_behind) = (self.cluster.id, self.end.sequence + 1 - self.snapshot);
+        Header { kind, author, core, snapshot_behind, is_first: true, is_last: true }
     }
 
-    /// Returns the node that wrote last, unless the federation has ended.
-    async fn fence(&mut self) -> Result<Option<Uuid>, Trouble> {
-        let Some((last, chunk)) = self.last_chunk().await? else { return Ok(None) };
-        let Header { kind, author, core, .. } = chunk.map_err(|it| self.unreadable(it))?.header;
-        let demands = Demands { format: FORMAT, core };
-        if kind == Kind::End {
-            return Ok(None);
+    /// Returns whether the federation still exists.
+    async fn fence(&mut self) -> Result<bool, Trouble> {
+        let Some((sequence, last)) = self.stream.last().await? else { return Ok(false) };
+        let last = Chunk::decode(&last).map_err(|it| self.unreadable(it))?.header;
+        let demands = Demands { format: FORMAT, core: last.core.clone() };
+        if last.kind == Kind::End {
+            return Ok(false);
         } else if !demands.are_met_by(FORMAT, VERSION) {
             return Err(self.refusal(&demands.advice()));
         }
-        let (kind, core) = (Kind::Fence, demands.core);
-        let header = Header { kind, author: self.cluster.id, core, is_first: true, is_last: true };
-        self.last = last;
-        if !self.publish(Chunk { header, content: Bytes::new() }.encode()).await? {
-            self.cluster.cast_doubt(author, &self.federation).await;
+        self.end = End { sequence, is_part: last.is_part() };
+        self.snapshot = sequence.saturating_sub(last.snapshot_behind);
+        let fence = Chunk { header: self.header(Kind::Fence, demands.core), content: Bytes::new() };
+        let is_fenced = self.stream.publish(self.end, &fence).await?;
+        self.cluster.cast_doubt(last.author, &self.federation).await;
+        if !is_fenced {
             return Err(Trouble::Passing("its old host is still writing".into()));
         }
-        Ok(Some(author))
+        self.end = End { sequence: sequence + 1, is_part: false };
+        Ok(true)
     }
 
-    /// If the old host purges what is being read, this fails, and the next try begins later.
     async fn read(&self) -> Result<Vec<Chunk>, Trouble> {
-        let first = self.stream.get_info().await?.state.first_sequence;
         let read = |sequence| async move {
-            let message = self.stream.get_raw_message(sequence).await?;
-            Chunk::decode(&message.payload).map_err(|fault| self.unreadable(fault))
+            Chunk::decode(&self.stream.get(sequence).await?).map_err(|fault| self.unreadable(fault))
         };
-        iter(first..self.last).map(read).buffered(READS_AT_ONCE).try_collect().await
+        iter(self.snapshot..self.end.sequence).map(read).buffered(READS_AT_ONCE).try_collect().await
     }
 
-    async fn insist(&mut self, chunk: Bytes) -> Result<(), Deposed> {
-        let mut has_complained = false;
+    async fn insist(&mut self, chunk: Chunk) -> Result<(), Deposed> {
+        let (federation, mut has_complained) = (&self.federation, false);
         loop {
-            let outcome = match self.publish(chunk.clone()).await {
-                Ok(true) => Ok(true),
-                Ok(false) => self.was_written_unheard().await,
-                Err(trouble) => {
-                    match self.cluster.is_current(&self.federation, self.execution).await {
-                        // Another host has ended it, and so its stream is gone.
-                        Ok(false)
-                            if self.last > 0
-                                && !matches!(self.has_stream().await, Ok(true) | Err(_)) =>
-                        {
-                            Ok(false)
-                        }
-                        _ => Err(trouble),
-                    }
-                }
-            };
-            match outcome.map_err(Trouble::into_exception) {
+            match self.try_to_write(&chunk).await.map_err(Trouble::into_exception) {
                 Ok(true) => break,
                 Ok(false) => return Err(Deposed),
-                Err(cause) if !std::mem::replace(&mut has_complained, true) => {
-                    let (federation, cause) = (&self.federation, cause.details());
+                Err(cause) if !mem::replace(&mut has_complained, true) => {
+                    let cause = cause.details();
                     warn!(
                         federation,
                         cause, "cannot write the journal; holding what depends on it"
@@ -277,66 +225,47 @@ impl Log {
             sleep(RETRY_PAUSE).await;
         }
         if has_complained {
-            info!(federation = self.federation, "the journal is being written again");
+            info!(federation, "the journal is being written again");
         }
+        self.end = End { sequence: self.end.sequence + 1, is_part: chunk.header.is_part() };
         Ok(())
     }
 
-    /// Returns whether the stream still ended where we thought.
-    async fn publish(&mut self, chunk: Bytes) -> Result<bool, Trouble> {
-        let nats = &self.cluster.nats;
-        timeout(Duration::from_secs(1), nats.connected())
-            .await
-            .map_err(|_| Trouble::Passing("there is no connection to NATS".into()))?;
-        // The second spares the replicas most of the messages that the first would refuse.
-        let message = PublishMessage::build()
-            .expected_last_sequence(self.last)
-            .expected_last_subject_sequence(self.last)
-            .payload(chunk);
-        match nats.context.send_publish(self.subject.clone(), message).await?.await {
-            Ok(acknowledgement) => self.last = acknowledgement.sequence,
-            Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => return Ok(false),
-            Err(error) => return Err(error.into()),
+    /// Returns whether this node is still the host.
+    async fn try_to_write(&self, chunk: &Chunk) -> Result<bool, Trouble> {
+        match self.stream.publish(self.end, chunk).await {
+            Ok(true) => Ok(true),
+            Ok(false) => self.was_written_unheard().await,
+            // Another host has ended the federation.
+            Err(_) if self.end.sequence > 0 && self.has_vanished().await => Ok(false),
+            Err(trouble) => Err(trouble),
         }
-        Ok(true)
     }
 
     /// Looking is sure after any pause, which the window in which NATS drops duplicates is not.
-    async fn was_written_unheard(&mut self) -> Result<bool, Trouble> {
-        let Some((last, chunk)) = self.last_chunk().await? else { return Ok(false) };
-        if last <= self.last {
+    async fn was_written_unheard(&self) -> Result<bool, Trouble> {
+        let Some((sequence, last)) = self.stream.last().await? else { return Ok(false) };
+        if sequence <= self.end.sequence {
             return Err(Trouble::Passing("the stream's new leader is catching up".into()));
         }
-        let is_ours =
-            last == self.last + 1 && chunk.is_ok_and(|it| it.header.author == self.cluster.id);
-        self.last += u64::from(is_ours);
-        Ok(is_ours)
+        let is_ours = Chunk::decode(&last).is_ok_and(|it| it.header.author == self.cluster.id);
+        Ok(is_ours && sequence == self.end.sequence + 1)
     }
 
-    /// `None` if the stream is gone.
-    async fn last_chunk(&self) -> Result<Option<(u64, Result<Chunk, Unread>)>, Trouble> {
-        match self.stream.get_last_raw_message_by_subject(&self.subject).await {
-            Ok(message) => Ok(Some((message.sequence, Chunk::decode(&message.payload)))),
-            Err(error)
-                if matches!(error.kind(), LastRawMessageErrorKind::JetStream(_))
-                    && !self.has_stream().await? =>
-            {
-                Ok(None)
-            }
-            Err(error) => Err(error.into()),
-        }
-    }
-
-    async fn has_stream(&self) -> Result<bool, Trouble> {
-        has_stream(&self.cluster.nats.context, &stream_name(&self.cluster, self.execution)).await
+    /// It is only worth a short look, since the next try at writing waits for it.
+    async fn has_vanished(&self) -> bool {
+        let exists = timeout(Duration::from_millis(500), self.stream.exists()).await;
+        self.cluster.is_in_touch() && matches!(exists, Ok(Ok(false)))
     }
 
     fn unreadable(&self, fault: Unread) -> Trouble {
         self.refusal(&match fault {
             Unread::Newer(format) => Demands { format, core: None }.advice(),
             Unread::Damaged(why) => {
-                let stream = stream_name(&self.cluster, self.execution);
-                format!("its journal is damaged ({why}); deleting the stream {stream} ends it")
+                format!(
+                    "its journal is damaged ({why}); deleting the stream {} ends it",
+                    self.stream.name
+                )
             }
         })
     }
@@ -347,14 +276,4 @@ impl Log {
             self.cluster.node_name, self.federation
         ))
     }
-}
-
-fn lacks_servers(error: &async_nats::jetstream::context::CreateStreamError) -> bool {
-    use async_nats::jetstream::{ErrorCode, context::CreateStreamErrorKind::JetStream};
-    let codes = [ErrorCode::CLUSTER_NO_PEERS, ErrorCode::INSUFFICIENT_RESOURCES];
-    matches!(error.kind(), JetStream(it) if codes.contains(&it.error_code()))
-}
-
-fn stream_name(cluster: &Cluster, execution: Uuid) -> String {
-    format!("{}_journal_{}", cluster.nats.name, execution.simple())
 }

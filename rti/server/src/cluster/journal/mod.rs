@@ -7,6 +7,7 @@ mod chunk;
 mod log;
 mod record;
 mod replica;
+mod stream;
 
 use std::{future, mem, sync::Arc, time::Duration};
 

@@ -49,6 +49,8 @@ pub struct Gateway {
     far_lines: FxHashMap<u64, u64>,
     datagrams: (mpsc::Sender<Relayed>, mpsc::Receiver<Relayed>),
     errands: FuturesUnordered<BoxFuture<'static, Done>>,
+    /// Each gives its port when the federation has dropped the connection.
+    fences: FuturesUnordered<BoxFuture<'static, u64>>,
     /// The federation has ended or left, and what its links were sent last is being passed on.
     is_closing: bool,
 }
@@ -59,6 +61,8 @@ struct Port {
     connection: u64,
     federate: Option<FederateHandle>,
     in_transit: usize,
+    /// What is left is passed on, whether or not it is taken.
+    is_fenced: bool,
     /// Present while too much is in transit.
     parked: Option<Batches>,
 }
@@ -66,14 +70,15 @@ struct Port {
 struct Done {
     ask: u64,
     answer: Option<Bytes>,
-    /// The connection that has found its link, with our own number for it.
-    seated: Option<(u64, Origin)>,
+    /// The connection that has found its link.
+    seated: Option<(u64, FederateHandle)>,
 }
 
 impl Gateway {
     pub fn spawn(cluster: &Cluster, mailbox: Mailbox, pipe: Pipe) {
         let runtime = mailbox.runtime().unwrap_or(&cluster.home).clone();
-        let (packer, ports, batches, lines, far_lines, errands, is_closing) = Default::default();
+        let (packer, ports, batches, lines, far_lines, errands, fences, is_closing) =
+            Default::default();
         let (directory, datagrams) =
             (cluster.directory.clone(), mpsc::channel(DATAGRAMS_IN_TRANSIT));
         let gateway = Self {
@@ -87,6 +92,7 @@ impl Gateway {
             far_lines,
             datagrams,
             errands,
+            fences,
             is_closing,
         };
         runtime.spawn(gateway.run());
@@ -97,19 +103,16 @@ impl Gateway {
             self.pipe.put(&Down::Over);
             return self.pipe.finish().await;
         }
-        drop(self.pipe);
         while let Some(done) = self.errands.next().await {
-            let seated =
-                done.seated.and_then(|(id, origin)| Some((self.ports.get_mut(&id)?, origin)));
-            seated.into_iter().for_each(|(port, origin)| port.federate = Some(origin.federate));
+            self.note_seat(done.seated);
         }
-        // Their channels stay open until then, or the federates would seem to have hung up.
         for origin in self.ports.values().filter_map(Port::origin) {
             self.mailbox.post(Message::Interrupted(origin)).await;
         }
         for &(federate, by) in self.lines.values() {
             self.mailbox.post(Message::DatagramsEnded { federate, by }).await;
         }
+        // Their channels stay open until it has heard, or the federates would seem to have hung up.
         self.mailbox.ask(Message::Model).await;
     }
 
@@ -121,12 +124,11 @@ impl Gateway {
                 Some(batch) = self.batches.next(), if has_room => self.pass_batch(batch),
                 Some(datagram) = self.datagrams.1.recv(), if has_room => self.pass_datagram(datagram),
                 Some(done) = self.errands.next() => self.conclude(done),
-                () = self.mailbox.closed(), if !self.is_closing => {
-                    self.is_closing = true;
-                    for id in Vec::from_iter(self.ports.keys().copied()) {
-                        self.note_taken(id, 0);
-                    }
+                Some(id) = self.fences.next() => {
+                    self.ports.entry(id).and_modify(|port| port.is_fenced = true);
+                    self.note_taken(id, 0);
                 }
+                () = self.mailbox.closed(), if !self.is_closing => self.is_closing = true,
             }
             while let Some(note) = self.pipe.take()? {
                 self.handle(note).await;
@@ -182,7 +184,7 @@ impl Gateway {
     fn note_taken(&mut self, id: u64, bytes: usize) {
         let Some(port) = self.ports.get_mut(&id) else { return };
         port.in_transit = port.in_transit.saturating_sub(bytes);
-        let has_room = port.in_transit < IN_TRANSIT_BYTES || self.is_closing;
+        let has_room = port.in_transit < IN_TRANSIT_BYTES || port.is_fenced;
         if let Some(mut batches) = port.parked.take_if(|_| has_room) {
             self.batches.push(async move { (id, batches.recv().await, batches) }.boxed());
         }
@@ -197,12 +199,7 @@ impl Gateway {
         let message = match note {
             Up::Batch(id, batch) => origin(id).map(|it| Message::Batch(it, Parts::of(batch))),
             Up::Away(id, is_away) => origin(id).map(|it| Message::Away(it, is_away)),
-            Up::Closed(id, cause) => {
-                let closed = origin(id).map(|it| Message::Closed(it, cause.read()));
-                // Nothing more will be taken, and the port has to see its channel close.
-                self.note_taken(id, usize::MAX);
-                closed
-            }
+            Up::Closed(id, cause) => origin(id).map(|it| Message::Closed(it, cause.read())),
             Up::Taken(id, bytes) => return self.note_taken(id, bytes),
             Up::DatagramsBegun { line: id, federate, address, most_direct_paths } => {
                 let line = Line::by_node(address, self.datagrams.0.clone());
@@ -228,13 +225,18 @@ impl Gateway {
         match ask {
             Ask::Join(request, user, far) => {
                 let (directory, mailbox) = (self.directory.clone(), self.mailbox.clone());
-                self.seat(number, far, |opening| async move {
-                    match join_at(&directory, &mailbox, request.0.into(), user.into(), opening)
-                        .await
-                    {
-                        Admission::Decided(outcome) => Some(outcome),
-                        Admission::StartOver(_) => None,
+                let (request, user) = (Box::new(request.0), Arc::new(user));
+                self.seat(number, far, |mut opening| async move {
+                    // Starting over here keeps the port, whose number the other node would use again.
+                    while !mailbox.is_closed() {
+                        match join_at(&directory, &mailbox, request.clone(), user.clone(), opening)
+                            .await
+                        {
+                            Admission::Decided(outcome) => return Some(outcome),
+                            Admission::StartOver(unused) => opening = unused,
+                        }
                     }
+                    None
                 });
             }
             Ask::Resume(federate, far) => {
@@ -244,7 +246,9 @@ impl Gateway {
                     Some(outcome.map(|()| federate))
                 });
             }
-            Ask::Identify(secret) => self.ask(number, |it| Message::Identify(secret, it), portable),
+            Ask::Identify(secret, is_final) => {
+                self.ask(number, move |it| Message::Identify(secret, is_final, it), portable)
+            }
             Ask::Model => self.ask(number, Message::Model, |it| it.to_json()),
             Ask::LookUp(question) => self.ask(number, |it| Message::LookUp(question, it), portable),
             Ask::Status => self.ask(number, Message::Status, Wire),
@@ -291,10 +295,19 @@ impl Gateway {
             far;
         let (out, batches) = mpsc::channel(BATCHES_IN_TRANSIT);
         let far = if is_session { Far::Session { is_away: false } } else { Far::Federate };
-        let (own, _) = Connection::new(out, far);
+        let (own, fenced) = Connection::new(out, far);
+        self.fences.push(fenced.map(move |_| id).boxed());
         let connection = own.id;
-        self.ports
-            .insert(id, Port { connection, federate: None, in_transit: 0, parked: Some(batches) });
+        self.ports.insert(
+            id,
+            Port {
+                connection,
+                federate: None,
+                in_transit: 0,
+                is_fenced: false,
+                parked: Some(batches),
+            },
+        );
         let admitted = admit(Opening {
             connection: own,
             cost,
@@ -305,7 +318,7 @@ impl Gateway {
         self.run_errand(async move {
             let outcome = admitted.await;
             let federate = outcome.clone().and_then(Result::ok);
-            let seated = federate.map(|federate| (id, Origin { federate, connection }));
+            let seated = federate.map(|federate| (id, federate));
             Done { ask, answer: outcome.map(|it| encoding::encode(&portable(it))), seated }
         });
         self.note_taken(id, 0);
@@ -318,12 +331,14 @@ impl Gateway {
     }
 
     fn conclude(&mut self, Done { ask, answer, seated }: Done) {
-        if let Some((id, origin)) = seated
-            && let Some(port) = self.ports.get_mut(&id)
-        {
-            port.federate = Some(origin.federate);
-        }
+        self.note_seat(seated);
         self.pipe.put(&Down::Answer(ask, answer));
+    }
+
+    fn note_seat(&mut self, seated: Option<(u64, FederateHandle)>) {
+        if let Some((id, federate)) = seated {
+            self.ports.entry(id).and_modify(|port| port.federate = Some(federate));
+        }
     }
 }
 

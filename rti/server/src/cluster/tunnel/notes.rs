@@ -44,7 +44,7 @@ pub enum Up {
 pub enum Ask {
     Join(Box<Wire<JoinFederationExecution>>, User, FarOpening),
     Resume(FederateHandle, FarOpening),
-    Identify(Bytes),
+    Identify(Bytes, bool),
     Model,
     LookUp(Question),
     Status,

@@ -195,7 +195,9 @@ impl Proxy {
                     drop(outcome.map(|it| answer.send(it.map(drop))))
                 });
             }
-            Message::Identify(secret, answer) => self.ask(Ask::Identify(secret), answer, readable),
+            Message::Identify(secret, is_final, answer) => {
+                self.ask(Ask::Identify(secret, is_final), answer, readable)
+            }
             Message::Model(answer) => {
                 let read =
                     |json: String| Model::from_json(json.as_bytes()).expect("a node wrote it");

@@ -11,12 +11,13 @@ use muster_proto::{
     v1::Flow,
 };
 use tokio::{
-    sync::{mpsc, oneshot},
+    sync::{mpsc, oneshot, watch},
     time::sleep,
 };
 
 use crate::{
     Rti,
+    cluster::Cluster,
     connection::{Connection, Far, Opening, Origin},
     execution::Mailbox,
     rti::BATCHES_IN_TRANSIT,
@@ -35,8 +36,8 @@ pub struct Attachment {
     pub fenced: Option<oneshot::Receiver<()>>,
 }
 
-#[derive(Default)]
 pub struct Failover {
+    _ticket: watch::Receiver<()>,
     /// Empty until the join's reply has come.
     pub secret: Bytes,
     pub calls: Retained,
@@ -69,6 +70,11 @@ impl Attachment {
 }
 
 impl Failover {
+    pub fn new(cluster: &Cluster) -> Self {
+        let (secret, calls, through, unacknowledged_bytes) = Default::default();
+        Self { _ticket: cluster.session_ticket(), secret, calls, through, unacknowledged_bytes }
+    }
+
     pub fn owes_flow(&self) -> bool {
         self.unacknowledged_bytes >= ACKNOWLEDGED_BYTES
     }

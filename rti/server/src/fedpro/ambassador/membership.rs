@@ -81,7 +81,7 @@ impl Membership {
             credit: 0,
             is_away: false,
             posting: None,
-            failover: rti.cluster.is_some().then(Failover::default),
+            failover: rti.cluster.as_deref().map(Failover::new),
             phase: Phase::Open,
         };
         Ok((membership, model))
@@ -170,6 +170,10 @@ impl Membership {
             self.link.mailbox.post(calls).await;
         }
         self.link.mailbox.post(Message::Closed(self.link.origin, reason)).await;
+        if self.failover.is_some() {
+            // Its answer shows that the host has heard.
+            self.link.mailbox.ask(|it| Message::LookUp(Question::OrderName(0), it)).await;
+        }
     }
 
     fn poll_batch(

@@ -9,7 +9,8 @@ use super::site::{Site, until};
 
 async fn stream(site: &Site, duplicate_window: Duration) {
     let (name, subjects) = ("s".into(), vec!["s".into()]);
-    let config = Config { name, subjects, duplicate_window, ..Config::default() };
+    let config =
+        Config { name, subjects, duplicate_window, allow_rollup: true, ..Config::default() };
     site.context.create_stream(config).await.unwrap();
 }
 
@@ -32,16 +33,20 @@ async fn a_message_is_limited_to_a_mebibyte_with_its_headers() {
 
 #[tokio::test]
 #[ignore = "needs nats-server"]
-async fn of_those_who_expect_one_sequence_one_succeeds_even_after_a_purge() {
+async fn of_those_who_expect_one_sequence_one_succeeds_even_with_rollups() {
     let site = Site::new().await;
     stream(&site, Duration::ZERO).await;
     for last in 0..5 {
-        let rivals =
-            (0..8).map(|_| publish(&site, PublishMessage::build().expected_last_sequence(last)));
+        let rivals = (0..8).map(|_| {
+            publish(
+                &site,
+                PublishMessage::build().expected_last_sequence(last).header("Nats-Rollup", "sub"),
+            )
+        });
         let mut outcomes = join_all(rivals).await;
         outcomes.retain(|it| *it != Err(PublishErrorKind::WrongLastSequence));
         assert_eq!(outcomes, [Ok(last + 1)]);
-        site.context.get_stream("s").await.unwrap().purge().sequence(last + 1).await.unwrap();
+        assert_eq!(site.context.get_stream("s").await.unwrap().cached_info().state.messages, 1);
     }
 }
 

@@ -107,7 +107,11 @@ async fn a_save_outlasts_its_federation_and_every_node() {
     let old = site.node("old").await;
     old.rti.create_federation("test", lasting("").modules, TimeType::Float64).await.unwrap();
     old.rti.switch_class("test", "Item", false).await.unwrap();
-    old.rti.operate(act(Act::Save("before / after".into()))).await.unwrap();
+    for _ in 0..3 {
+        old.rti.operate(act(Act::Save("before / after".into()))).await.unwrap();
+    }
+    let objects = site.context.get_stream("OBJ_muster_saves").await.unwrap();
+    assert_eq!(objects.cached_info().state.messages, 2, "one chunk, and its description");
     old.rti.destroy_federation("test").await.unwrap();
     old.rti.shut_down().await;
 

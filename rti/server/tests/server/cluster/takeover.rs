@@ -4,8 +4,9 @@ use muster_proto::{
     ExceptionKind::{ConnectionFailed, FederateNotExecutionMember},
     v1::{call::Service, callback::Kind, *},
 };
-use muster_rti_server::Limits;
+use muster_rti_server::{FedproListener, Limits};
 use prost::Message;
+use tokio::sync::oneshot;
 
 use super::{
     lasting, marks,
@@ -161,4 +162,24 @@ async fn standard_federates_at_another_node_notice_only_a_pause() {
         resignFederationExecution NO_ACTION",
     )
     .await;
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_standard_federate_whose_node_is_drained_leaves_at_once() {
+    let site = Site::new().await;
+    let (old, new) = (site.node("old").await, site.node("new").await);
+    let modules = vec![crate::peer::module(fedpro::notation::MODEL)];
+    old.rti.create_federation("test", modules, TimeType::Float64).await.unwrap();
+    let listener = FedproListener::bind("127.0.0.1:0", Default::default()).await.unwrap();
+    let (address, (stop, stopped)) = (listener.address(), oneshot::channel::<()>());
+    let serving = tokio::spawn(listener.serve(old.rti.clone(), async { drop(stopped.await) }));
+    let door = fedpro::site::Site { rti: old.rti.clone(), address, names: Default::default() };
+    let mut standard = door.member("a").await;
+
+    drop(stop);
+    assert!(standard.lost().await.contains("shut down"));
+    serving.await.unwrap().unwrap();
+    let status = new.rti.federations(None).await.unwrap().remove(0);
+    assert_eq!((&*status.host, status.federates.len()), ("new", 0));
 }
