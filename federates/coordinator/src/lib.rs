@@ -11,6 +11,7 @@ mod charge;
 mod chores;
 mod coordinator;
 mod council;
+mod echo;
 mod founding;
 mod gate;
 mod holders;

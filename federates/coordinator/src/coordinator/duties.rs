@@ -25,6 +25,7 @@ impl Coordinator {
         if is_due(SURVEY) {
             self.federate.send(Pulse { keeps_profiles: self.archive.is_some() });
             self.roster.count_sent();
+            self.echo.ask(self.federate.flush().id(), self.now);
             self.found_what_is_missing();
             self.do_chores();
             self.share_out();

@@ -28,6 +28,9 @@ impl Coordinator {
         if let Some(request) = Request::of(&event) {
             self.greet(request);
         }
+        if let Event::Answered { call, .. } | Event::Refused { call, .. } = event {
+            self.echo.hear(call, self.now);
+        }
         if let Event::FederateJoined { member, .. } = &event {
             let has_score = self.scorers().contains(&member.name.to_lowercase());
             self.holders.note(&member.name, member.account.as_deref(), has_score);

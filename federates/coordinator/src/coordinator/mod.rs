@@ -25,6 +25,7 @@ use crate::{
     archive::Archive,
     charge::{Charge, Deed},
     council::Council,
+    echo::Echo,
     founding::Founding,
     gate::Gate,
     holders::Holders,
@@ -68,6 +69,7 @@ pub struct Coordinator {
     board: Board,
     mechas: Mechas,
     council: Council,
+    echo: Echo,
     founding: Founding,
     /// Cells that it owns and has yet to take charge of.
     deeds: Vec<Deed>,
@@ -132,6 +134,7 @@ impl Coordinator {
             roster: Roster::default(),
             board: Board::default(),
             mechas: Mechas::default(),
+            echo: Echo::default(),
             founding: Founding::default(),
             deeds: Vec::new(),
             charges: BTreeMap::new(),
@@ -178,8 +181,15 @@ impl Coordinator {
     /// Nothing here waits: answers and refusals come as events, in a later frame.
     fn frame(&mut self, last: Tick) -> Result<Tick, Failure> {
         self.now = self.clock.now();
-        self.council.advance(self.now);
+        let tick = rules::tick_at(self.now);
+        if !self.echo.is_overdue(self.now) {
+            self.council.advance(self.now);
+        }
         self.hear()?;
+        // It then wakes as from a stall of its own: it blames no one, and waits for late commands.
+        if self.echo.is_overdue(self.now) {
+            return Ok(tick);
+        }
         self.take_charge();
         for (&square, charge) in &mut self.charges {
             if let Some((call, news)) =
@@ -188,7 +198,6 @@ impl Coordinator {
                 self.calls.insert(call, (square, charge.object(), Call::Checkpoint(news.into())));
             }
         }
-        let tick = rules::tick_at(self.now);
         self.do_duties(last, tick);
         Ok(tick)
     }

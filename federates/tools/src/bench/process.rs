@@ -45,6 +45,16 @@ impl Process {
         Ok(self.child.kill().await?)
     }
 
+    /// Lets it end in good order where it can be asked to, which is on Unix.
+    pub async fn stop(mut self) -> Result<()> {
+        #[cfg(unix)]
+        if self.signal(rustix::process::Signal::TERM).is_ok() {
+            self.child.wait().await?;
+            return Ok(());
+        }
+        self.kill().await
+    }
+
     /// Kills it, and does not wait for its end.
     pub fn start_kill(&mut self) -> Result<()> {
         Ok(self.child.start_kill()?)
@@ -53,12 +63,19 @@ impl Process {
     /// Stops it with its connections open, as if its machine had lost power. Only Unix can.
     pub fn freeze(&self) -> Result<()> {
         #[cfg(unix)]
-        if let Some(pid) =
-            self.child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?))
-        {
-            return Ok(rustix::process::kill_process(pid, rustix::process::Signal::STOP)?);
-        }
+        return self.signal(rustix::process::Signal::STOP);
+        #[cfg(not(unix))]
         anyhow::bail!("cannot freeze a process of the benchmark")
+    }
+
+    #[cfg(unix)]
+    fn signal(&self, signal: rustix::process::Signal) -> Result<()> {
+        let pid =
+            self.child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?));
+        Ok(rustix::process::kill_process(
+            pid.context("a process of the benchmark has ended")?,
+            signal,
+        )?)
     }
 
     /// Known on Linux only.

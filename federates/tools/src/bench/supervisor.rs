@@ -97,8 +97,12 @@ impl Bench {
             let peak = server.peak_mebibytes();
             figures.extend(peak.map(|peak| Figure::new(format!("{name}_peak_rss"), peak, "MiB")));
         }
-        for process in federates.into_iter().chain(servers) {
-            process.kill().await?;
+        for federate in federates {
+            federate.kill().await?;
+        }
+        // The next nodes would wait for the lease of one that was killed.
+        for server in servers {
+            server.stop().await?;
         }
         Ok(figures)
     }

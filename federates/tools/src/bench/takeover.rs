@@ -52,6 +52,7 @@ pub async fn figures(
             times.push(died.elapsed().as_secs_f64() * 1000.0);
             pair.reader.resign().await?;
             pair.owner.resign_with(ResignAction::DeleteObjectsThenDivest).await?;
+            other.process.stop().await?;
         }
         times.sort_by(f64::total_cmp);
         figures.push(Figure::new(format!("{name}_p50"), times[times.len() / 2], "ms"));

@@ -22,7 +22,7 @@ use super::{ClusterSettings, PATIENCE, Trouble, bucket::Bucket, persist};
 
 /// While NATS elects a leader, a request may get no answer at all.
 const REQUEST_TIME: Duration = Duration::from_secs(2);
-/// Leases are judged by their renewals. Their expiry only clears away those of dead nodes.
+/// Leases are judged by their renewals. Their expiry only clears away those of the last nodes to die.
 const LEASE_EXPIRY: Duration = Duration::from_secs(60);
 /// The header by which a message replaces all earlier ones of its subject.
 pub const ROLLUP: (&str, &str) = ("Nats-Rollup", "sub");

@@ -158,6 +158,7 @@ impl Cluster {
             sleep(RENEWAL).await;
             match self.renew_and_look().await {
                 Ok(()) if std::mem::take(&mut has_complained) => info!("NATS is back; going on"),
+                Ok(()) => self.clear_lapsed_lease().await,
                 Err(trouble) if !(has_complained || self.is_in_touch()) => {
                     let cause = trouble.into_exception();
                     warn!(
@@ -193,6 +194,15 @@ impl Cluster {
             self.roster.changed.notify_one();
         }
         Ok(())
+    }
+
+    /// Or a node that starts would take it for a living one, and place federations there.
+    async fn clear_lapsed_lease(&self) {
+        let lapsed =
+            self.roster.view().nodes.values().find(|it| !it.is_alive).map(|it| it.revision);
+        if let Some(revision) = lapsed {
+            let _ = timeout(RENEWAL, self.nats.leases.remove(revision)).await;
+        }
     }
 
     pub(super) async fn give_up_lease(&self) {
