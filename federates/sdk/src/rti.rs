@@ -35,7 +35,8 @@ pub struct Rti(pub(crate) Transport);
 
 impl Rti {
     /// The RTI at `HOST:PORT` or `tls://HOST:PORT`. Of several addresses with commas between, the
-    /// first that answers.
+    /// first that answers. If they are the nodes of a cluster, a federate moves to another when its
+    /// own fails.
     pub fn at(addresses: &str) -> Self {
         Self(Transport::Grpc(Remote { addresses: addresses.into(), ..Remote::default() }.into()))
     }

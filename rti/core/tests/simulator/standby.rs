@@ -10,7 +10,7 @@ use crate::{
     rti::{Event, Rti, Step},
 };
 
-/// Inputs between two images. Making one is slow, so few seeds have a standby.
+/// In inputs. Making an image is slow.
 const BETWEEN_IMAGES: usize = 60;
 
 pub struct Standby {
