@@ -12,7 +12,7 @@ use muster_proto::{
     ExceptionKind::{CouldNotCreateLogicalTimeFactory, FederationExecutionDoesNotExist},
     v1::{Explanation, FederationStatus, FomModule, TimeType, WhyRequest},
 };
-use tokio::time::timeout;
+use tokio::{sync::oneshot, time::timeout};
 use tokio_stream::Stream;
 
 use crate::{
@@ -102,11 +102,7 @@ impl Rti {
         &self,
         only: Option<&str>,
     ) -> Result<Vec<FederationStatus>, Exception> {
-        let mut federations = Vec::new();
-        for mailbox in self.mailboxes(only).await? {
-            federations.extend(mailbox.ask(Message::Status).await);
-        }
-        Ok(federations)
+        self.ask_each(only, Message::Status).await
     }
 
     /// What federates wait for, or why one does not see an object.
@@ -208,6 +204,26 @@ impl Rti {
             Some(cluster) => cluster.locate_all(names).await,
             None => names.iter().filter_map(|name| self.directory.find(name)).collect(),
         })
+    }
+
+    /// Asks all federations, or the one that is named. One that has ended meanwhile gives nothing.
+    pub(crate) async fn ask_each<T>(
+        &self,
+        only: Option<&str>,
+        question: fn(oneshot::Sender<T>) -> Message,
+    ) -> Result<Vec<T>, Exception> {
+        // In a cluster it may only have moved.
+        let mut retries = if self.cluster.is_some() { 2 } else { 0 };
+        loop {
+            let (mailboxes, mut answers) = (self.mailboxes(only).await?, Vec::new());
+            for mailbox in &mailboxes {
+                answers.extend(mailbox.ask(question).await);
+            }
+            if answers.len() == mailboxes.len() || retries == 0 {
+                return Ok(answers);
+            }
+            retries -= 1;
+        }
     }
 
     pub(crate) async fn create(

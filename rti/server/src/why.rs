@@ -25,16 +25,11 @@ async fn waits(
     federation: Option<&str>,
     federate: Option<&str>,
 ) -> Result<Explanation, Exception> {
-    let (mut waits, mut names) = (Vec::new(), Vec::new());
-    for mailbox in rti.mailboxes(federation).await? {
-        waits.extend(mailbox.ask(Message::Waits).await.into_iter().flatten());
-        if federate.is_some() {
-            let members =
-                mailbox.ask(Message::Status).await.into_iter().flat_map(|it| it.federates);
-            names.extend(members.filter_map(|it| it.member).map(|member| member.name));
-        }
-    }
+    let mut waits = rti.ask_each(federation, Message::Waits).await?.concat();
     if let Some(federate) = federate {
+        let statuses = rti.ask_each(federation, Message::Status).await?;
+        let members = statuses.into_iter().flat_map(|it| it.federates).filter_map(|it| it.member);
+        let names = Vec::from_iter(members.map(|member| member.name));
         if !names.iter().any(|name| name == federate) {
             let place = federation.map_or("this RTI".into(), |name| format!("{name:?}"));
             let details =

@@ -183,3 +183,15 @@ async fn a_standard_federate_whose_node_is_drained_leaves_at_once() {
     let status = new.rti.federations(None).await.unwrap().remove(0);
     assert_eq!((&*status.host, status.federates.len()), ("new", 0));
 }
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_federation_that_moves_while_it_is_being_listed_is_not_left_out() {
+    let site = Site::new().await;
+    let (old, new) = (site.node("old").await, site.node("new").await);
+    old.rti.create_federation("test", Vec::new(), TimeType::Float64).await.unwrap();
+    assert_eq!(new.rti.federations(None).await.unwrap()[0].host, "old");
+    old.plug(false);
+    until(async || old.rti.federations(None).await.err()).await;
+    assert_eq!(new.rti.federations(None).await.unwrap()[0].host, "new");
+}
