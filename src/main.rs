@@ -68,7 +68,7 @@ enum Command {
     /// Play a match in the arena, with an RTI, bots and coordinators
     Demo(demo::Demo),
     /// Run the RTI
-    Rti(rti::Serve),
+    Rti(Box<rti::Serve>),
     /// Start an RTI, a federation and its federates from a file
     Run(launch::Run),
     /// Make a certificate, a first account and the settings of an RTI that other machines can join

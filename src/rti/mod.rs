@@ -98,7 +98,8 @@ pub struct Serve {
 
 /// Reads the command line again, with the options that only the file of `--config` has.
 pub fn with_config(cli: Cli) -> Result<Cli> {
-    let Command::Rti(Serve { config: Some(path), .. }) = &cli.command else { return Ok(cli) };
+    let Command::Rti(serve) = &cli.command else { return Ok(cli) };
+    let Some(path) = &serve.config else { return Ok(cli) };
     let file = File::read(path)?;
     let mut options = file.root()?.into_rti_options(&check_arguments);
     file.finish()?;
