@@ -95,7 +95,6 @@ impl Execution {
     }
 
     pub(super) fn step_down(&mut self) {
-        warn!(federation = self.name, "another node has taken the federation over");
         (self.ended, self.leaving) = (true, Some(Leaving::Deposed));
     }
 
@@ -103,13 +102,19 @@ impl Execution {
     pub(super) async fn close_journal(&mut self) {
         let snapshot = matches!(self.leaving, Some(Leaving::Parting)).then(|| self.snapshot());
         let Some(journal) = self.journal.take() else { return };
-        match (&self.leaving, snapshot) {
+        // The last write can be the first to meet another node's fence.
+        let outcome = match (&self.leaving, snapshot) {
             (None, _) => journal.end(&self.name).await,
-            (Some(_), Some(snapshot)) => {
-                journal.part(snapshot).await;
-                info!(federation = self.name, "left to another node");
+            (Some(_), Some(snapshot)) => journal.part(snapshot).await,
+            (Some(_), None) => {
+                drop(journal);
+                Err(Deposed)
             }
-            (Some(_), None) => drop(journal),
+        };
+        if outcome.is_err() {
+            warn!(federation = self.name, "another node has taken the federation over");
+        } else if self.leaving.is_some() {
+            info!(federation = self.name, "left to another node");
         }
         self.directory.remove(&self.name);
         self.links.drain().for_each(drop);

@@ -159,27 +159,28 @@ impl Journal {
     }
 
     /// Ends with a snapshot that a node of any later version can go on from.
-    pub async fn part(mut self, snapshot: Bytes) {
-        if self.conclude(Kind::Snapshot, snapshot).await.is_some() {
-            release(self.held);
-        }
+    pub async fn part(mut self, snapshot: Bytes) -> Result<(), Deposed> {
+        self.conclude(Kind::Snapshot, snapshot).await?;
+        release(self.held);
+        Ok(())
     }
 
-    pub async fn end(mut self, federation: &str) {
-        let Some(log) = self.conclude(Kind::End, Bytes::new()).await else { return };
+    pub async fn end(mut self, federation: &str) -> Result<(), Deposed> {
+        let log = self.conclude(Kind::End, Bytes::new()).await?;
         // Whoever looks for the federation next would do it too.
         if let Err(cause) = persist(PATIENCE, || log.clear_away()).await {
             warn!(federation, cause = cause.details(), "has ended, and is still listed");
         }
         release(self.held);
+        Ok(())
     }
 
-    async fn conclude(&mut self, kind: Kind, record: Bytes) -> Option<Log> {
+    async fn conclude(&mut self, kind: Kind, record: Bytes) -> Result<Log, Deposed> {
         if self.writing.is_some() {
-            self.written().await.ok()?;
+            self.written().await?;
         }
-        let mut log = self.log.take()?;
-        log.append(kind, record, true).await.ok().map(|()| log)
+        let mut log = self.log.take().ok_or(Deposed)?;
+        log.append(kind, record, true).await.map(|()| log)
     }
 
     fn begin(&mut self, kind: Kind, record: Bytes) {
