@@ -11,12 +11,6 @@ use super::{
 };
 use crate::support::{eventually, failure_of, figures_of, muster, stdout_of};
 
-fn refusal_of(site: &Site, options: &str) -> String {
-    let output = site.node_command("d", options).output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    String::from_utf8(output.stderr).unwrap()
-}
-
 fn change_accounts(site: &Site, arguments: &str) -> String {
     let output =
         muster(&format!("account {arguments}")).current_dir(&site.folder).output().unwrap();
@@ -98,7 +92,7 @@ fn a_node_logs_in_to_nats_over_tls() {
         ("--cluster-trust nats.pem --cluster-credentials wrong", "authorization"),
         ("--cluster-trust nats.pem --cluster-credentials missing", "cannot read missing"),
     ] {
-        let refusal = refusal_of(&site, options);
+        let refusal = site.refusal_of(options);
         assert!(refusal.contains(cause), "{refusal}");
     }
     site.start_node("a", "--cluster-trust nats.pem --cluster-credentials right");

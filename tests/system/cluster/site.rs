@@ -84,11 +84,18 @@ impl Site {
         format!("nats://127.0.0.1:{}", self.ports[server % self.ports.len()].0)
     }
 
-    pub fn node_command(&self, name: &str, options: &str) -> Command {
+    fn node_command(&self, name: &str, options: &str) -> Command {
         let mut command = muster("rti --listen 127.0.0.1:0 --fedpro off --console off");
         command.args(["--cluster", &self.url(self.nodes.len()), "--cluster-node", name]);
         command.args(options.split_whitespace()).current_dir(&self.folder);
         command
+    }
+
+    /// What a node says that cannot start.
+    pub fn refusal_of(&self, options: &str) -> String {
+        let output = self.node_command("d", options).output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        String::from_utf8(output.stderr).unwrap()
     }
 
     pub fn start_node(&mut self, name: &str, options: &str) {
